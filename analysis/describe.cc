@@ -299,6 +299,15 @@ std::vector<std::string> DescribeCaveats(const ModelSummary& summary) {
     notes.emplace_back(
         "A partition that the runtime does not announce is in the remainder.");
   }
+  if (const report::OverheadT* own = summary.overhead.get();
+      own != nullptr && own->inferences > 0 && own->inference_ns > 0) {
+    const auto own_ns = static_cast<double>(own->own_ns);
+    notes.push_back(fmt::format(
+        "opscope took about {} per inference after warm-up, or {:.2f}%, by its "
+        "own timing.",
+        FormatDuration(own_ns / static_cast<double>(own->inferences)),
+        100 * own_ns / static_cast<double>(own->inference_ns)));
+  }
   for (const auto& loss : summary.model->losses) {
     notes.push_back(fmt::format(
         "Lost {}: {}.", FormatCount(loss->count, "event"), loss->reason));

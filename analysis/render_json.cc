@@ -39,6 +39,13 @@ Json InferencesJson(const ModelSummary& summary) {
   return json;
 }
 
+Json OverheadJson(const report::OverheadT* overhead) {
+  if (overhead == nullptr) return nullptr;
+  return {{"inferences", overhead->inferences},
+          {"inference_ns", overhead->inference_ns},
+          {"own_ns", overhead->own_ns}};
+}
+
 Json NodeJson(const ModelSummary& summary, const NodeSummary& node) {
   const auto shapes = [&](const std::vector<int32_t>& tensors) {
     return ArrayOf(tensors, [&](int32_t tensor) {
@@ -238,6 +245,7 @@ Json ModelJson(const ModelSummary& summary) {
       {"inferences", InferencesJson(summary)},
       {"calls", calls},
       {"remainder_ns", OrNull(summary.remainder_ns)},
+      {"overhead", OverheadJson(summary.overhead.get())},
       {"nodes", ArrayOf(summary.nodes,
                         [&](const auto& n) { return NodeJson(summary, n); })},
       {"partitions", ArrayOf(summary.partitions,

@@ -81,6 +81,7 @@ class Summarizer {
     MergeSeries(plan.latency.get(), summary_.latency);
     MergeSeries(plan.first.get(), summary_.first);
     MergeSeries(plan.call.get(), summary_.call);
+    report::MergeOverhead(plan.overhead.get(), summary_.overhead);
     for (size_t i = 0; i < plan.subgraphs.size(); ++i) {
       const report::SubgraphPlanT& subgraph = *plan.subgraphs[i];
       for (const auto& step : subgraph.steps) {

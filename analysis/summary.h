@@ -66,6 +66,8 @@ struct ModelSummary {
   // Unknown if no inference's start was seen.
   std::optional<uint64_t> total_ns;
   std::optional<uint64_t> remainder_ns;
+  // Null if no steady inference measured it.
+  std::unique_ptr<report::OverheadT> overhead;
 
   // In order of subgraph and index.
   std::vector<NodeSummary> nodes;

@@ -234,7 +234,7 @@ TfLiteInterpreterOptions* OpscopeInterpreterOptionsCreateWith(
   if (attachment != nullptr) *attachment = nullptr;
   TfLiteInterpreterOptions* options = create != nullptr ? create() : nullptr;
   opscope::client::Attachment* attached = nullptr;
-  Guarded([&] {
+  const OpscopeStatus status = Guarded([&] {
     if (options == nullptr) return Invalid("the runtime created no options");
     if (monitor == nullptr) return Invalid(kNoMonitor);
     if (set_telemetry_profiler == nullptr || add_delegate == nullptr) {
@@ -248,6 +248,10 @@ TfLiteInterpreterOptions* OpscopeInterpreterOptionsCreateWith(
     set_telemetry_profiler(options, attached->telemetry_struct());
     return kOpscopeOk;
   });
+  if (status == kOpscopeOutOfMemory) {
+    monitor->shared->recording().statistics().CountLoss(
+        opscope::profiling::Loss::kOutOfMemory);
+  }
   if (attachment != nullptr) *attachment = opscope::c::Wrap(attached);
   return options;
 }

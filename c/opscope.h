@@ -212,7 +212,8 @@ OPSCOPE_EXPORT int OpscopePlacementIsFallback(
 //
 // A report holds everything since the monitor's creation or last reset. It can
 // be taken while inferences run, which never wait for it, and after the
-// interpreters are gone. A call that fails resets nothing.
+// interpreters are gone. A call that fails resets nothing. A report of over
+// 256 MiB is refused, with kOpscopeLimitReached.
 
 // Replaces the file in one step. Returns kOpscopeIoError if it cannot.
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorWriteReport(OpscopeMonitor* monitor,

@@ -1,35 +1,51 @@
 #include "opscope/c/reports.h"
 
 #include <string>
+#include <utility>
 
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
 #include "opscope/report/file.h"
 
 namespace opscope::c {
+namespace {
+
+// Hands `take` the bytes of a report, unless no reader would accept them.
+template <typename Function>
+OpscopeStatus WithBytes(const Reporter& reporter, Function take) {
+  if (!reporter) return Invalid("the handle is null");
+  return Guarded([&] {
+    OpscopeStatus status = kOpscopeOk;
+    reporter([&](const report::ReportT& report) {
+      std::string bytes = report::Serialize(report);
+      status = bytes.size() <= report::kMaxReportBytes
+                   ? take(std::move(bytes))
+                   : Fail(kOpscopeLimitReached,
+                          "the report is larger than the limit of 256 MiB");
+      return status == kOpscopeOk;
+    });
+    return status;
+  });
+}
+
+}  // namespace
 
 OpscopeStatus WriteReport(const Reporter& reporter, const char* path) {
-  if (!reporter) return Invalid("the handle is null");
   if (path == nullptr || *path == '\0') return Invalid("the path is empty");
-  return Guarded([&] {
+  return WithBytes(reporter, [&](const std::string& bytes) {
     std::string error;
-    const bool written = reporter([&](const report::ReportT& report) {
-      return report::WriteFile(path, report::Serialize(report), error);
-    });
-    return written ? kOpscopeOk : Fail(kOpscopeIoError, error);
+    return report::WriteFile(path, bytes, error) ? kOpscopeOk
+                                                 : Fail(kOpscopeIoError, error);
   });
 }
 
 OpscopeBuffer* CreateReport(const Reporter& reporter) {
-  if (!reporter) return Null(kOpscopeInvalidArgument, "the handle is null");
-  return GuardedNew([&] {
-    OpscopeBuffer* buffer = nullptr;
-    reporter([&](const report::ReportT& report) {
-      buffer = new OpscopeBuffer{report::Serialize(report)};
-      return true;
-    });
-    return buffer;
+  OpscopeBuffer* buffer = nullptr;
+  WithBytes(reporter, [&](std::string bytes) {
+    buffer = new OpscopeBuffer{std::move(bytes)};
+    return kOpscopeOk;
   });
+  return buffer;
 }
 
 }  // namespace opscope::c

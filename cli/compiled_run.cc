@@ -82,14 +82,19 @@ CompiledRun::Handle CompiledRun::Own(void* handle, const char* destroy) const {
 }
 
 CompiledRun::CompiledRun(const SharedLibrary& library,
-                         const ModelOptions& options, OpscopeMonitor* monitor)
+                         const ModelOptions& options, OpscopeMonitor* monitor,
+                         const std::string& runtime_options)
     : library_(library), model_path_(options.model), monitor_(monitor) {
   CheckModelFile(model_path_);
   LiteRtEnvironmentT* environment = nullptr;
-  if (OpscopeLiteRtCreateEnvironment(monitor, library.handle(),
-                                     VersionBeside(library.path()).c_str(), 0,
-                                     nullptr, &environment) != kOpscopeOk)
+  if (monitor == nullptr) {
+    Call("CreateEnvironment", 0, static_cast<void*>(nullptr), &environment);
+  } else if (OpscopeLiteRtCreateEnvironment(
+                 monitor, library.handle(),
+                 VersionBeside(library.path()).c_str(), 0, nullptr,
+                 &environment) != kOpscopeOk) {
     throw Error("{}: {}", library.path(), OpscopeLastError());
+  }
   environment_ = Own(environment, "DestroyEnvironment");
 
   OpscopeMonitorBeginPhase(monitor, kOpscopePhaseModelLoad, nullptr);
@@ -99,7 +104,7 @@ CompiledRun::CompiledRun(const SharedLibrary& library,
                 model_path_);
   model_ = Own(model, "DestroyModel");
   OpscopeMonitorEndPhase(monitor);
-  Compile(options);
+  Compile(options, runtime_options);
 
   SelectSignature(options.signature);
   inputs_.resize(Get<size_t>("GetNumSignatureInputs", signature_));
@@ -109,15 +114,19 @@ CompiledRun::CompiledRun(const SharedLibrary& library,
   CreateOutputs();
 }
 
-void CompiledRun::Compile(const ModelOptions& options) {
-  const std::string cpu = CpuOptions(options);
+void CompiledRun::Compile(const ModelOptions& options,
+                          const std::string& runtime_options) {
   const Handle settings = Own(Get<void*>("CreateOptions"), "DestroyOptions");
   Call("SetOptionsHardwareAccelerators", settings.get(), runtime::litert::kCpu);
-  void (*const release)(void*) = std::free;
-  for (const char* name : {"xnnpack", "cpu_options"}) {  // In 2.1.6 and 2.4.1.
-    Call("AddOpaqueOptions", settings.get(),
-         Get<void*>("CreateOpaqueOptions", name, strdup(cpu.c_str()), release));
-  }
+  const auto add = [&](const char* name, const std::string& text) {
+    void (*const release)(void*) = std::free;
+    Call(
+        "AddOpaqueOptions", settings.get(),
+        Get<void*>("CreateOpaqueOptions", name, strdup(text.c_str()), release));
+  };
+  add("xnnpack", CpuOptions(options));      // In 2.1.6.
+  add("cpu_options", CpuOptions(options));  // In 2.4.1.
+  if (!runtime_options.empty()) add("runtime_options_string", runtime_options);
   OpscopeMonitorBeginPhase(monitor_, kOpscopePhaseCreation, nullptr);
   compiled_ = Own(Get<void*>("CreateCompiledModel", environment_.get(),
                              model_.get(), settings.get()),

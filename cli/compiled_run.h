@@ -19,9 +19,13 @@ class CompiledRun final : public Runnable, private ModelInputs {
   // Whether it is LiteRT's library, without TFLite's C API.
   static bool CanUse(const SharedLibrary& library);
 
-  // Throws analysis::Error.
+  // `monitor` may be null. `runtime_options` are LiteRT's, as TOML. Throws
+  // analysis::Error.
   CompiledRun(const SharedLibrary& library, const ModelOptions& options,
-              OpscopeMonitor* monitor);
+              OpscopeMonitor* monitor, const std::string& runtime_options = "");
+
+  // The LiteRtCompiledModel.
+  void* get() const { return compiled_.get(); }
 
   runtime::Status Infer() override;
   void Cancel() override { is_cancelled_ = true; }
@@ -56,7 +60,7 @@ class CompiledRun final : public Runnable, private ModelInputs {
   Result Get(const char* name, Arguments... arguments) const;
   Handle Own(void* handle, const char* destroy) const;
 
-  void Compile(const ModelOptions& options);
+  void Compile(const ModelOptions& options, const std::string& runtime_options);
   void SelectSignature(const std::string& key);
   Handle CreateBuffer(const runtime::litert::TensorType& type,
                       void* requirements) const;

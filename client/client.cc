@@ -173,6 +173,8 @@ report::ReportT Client::TakeWindow() {
 }
 
 std::string Client::CloseWindow(bool is_last) {
+  report::AddLoss("out_of_memory", broken_windows_, losses_);
+  broken_windows_ = 1;  // Until this one is safe.
   report::ReportT window = TakeWindow();
   // Losses alone wait for data, or a server that rejects them would never rest.
   const bool has_data = !window.models.empty() || !window.pipelines.empty() ||
@@ -180,6 +182,7 @@ std::string Client::CloseWindow(bool is_last) {
   std::string error;
   if (has_data && is_sampled_ && IsRecording())
     spool_.Add(window, losses_, error);
+  broken_windows_ = 0;
   upload_due_ = Clock::now();
   return error;
 }

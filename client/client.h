@@ -100,6 +100,8 @@ class Client {
   std::optional<Clock::time_point> upload_due_;
   // They go with the next window that is written.
   report::List<report::LossT> losses_;
+  // Closed with an exception, and not in `losses_` yet.
+  uint64_t broken_windows_ = 0;
 
   std::mutex upload_mutex_;
   Uploader uploader_{spool_, options_.config, options_.transport};

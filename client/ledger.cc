@@ -1,31 +1,78 @@
 #include "opscope/client/ledger.h"
 
+#include <zlib.h>
+
+#include <new>
 #include <utility>
+#include <vector>
 
 #include "opscope/client/system.h"
+#include "opscope/report/file.h"
 #include "opscope/report/merge.h"
 
 namespace opscope::client {
 
+report::ReportT Ledger::Book::Read() const {
+  report::ReportT report;
+  if (size == 0) return report;
+  std::vector<uint64_t> aligned(size / sizeof(uint64_t) + 1);
+  uLongf length = size;
+  if (uncompress(reinterpret_cast<Bytef*>(aligned.data()), &length,
+                 deflated.data(), deflated.size()) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  report::GetReport(aligned.data())->UnPackTo(&report);
+  return report;
+}
+
+void Ledger::Book::Add(report::ReportT report) {
+  if (report.models.empty() && report.pipelines.empty()) return;
+  report::ReportT sum = Read();
+  report::MergeReport(report, sum);
+  const std::string bytes = report::Serialize(sum);
+  uLongf length = compressBound(bytes.size());
+  std::vector<uint8_t> room(length);
+  if (compress2(room.data(), &length,
+                reinterpret_cast<const Bytef*>(bytes.data()), bytes.size(),
+                Z_BEST_SPEED) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  *this = {{room.data(), room.data() + length}, bytes.size()};
+}
+
+void Ledger::Settle() {
+  for (size_t reader = 0; reader < books_.size(); ++reader) {
+    if (is_owed_[reader]) books_[reader].Add(taken_);
+    is_owed_[reader] = false;
+  }
+  taken_ = {};
+}
+
 bool Ledger::Read(Reader reader, bool reset, const Collect& collect,
                   const Deliver& deliver) {
   const auto own = static_cast<size_t>(reader);
+  Settle();
+  report::ReportT report = books_[own].Read();
   if (reset) {
+    is_owed_ = {true, has_client_};
     collect(/*reset=*/true, taken_);
-    report::ReportT copy = has_client_ ? taken_ : report::ReportT();
-    report::ReportT taken = std::exchange(taken_, {});
-    report::MergeReport(taken, pending_[own]);
-    report::MergeReport(copy, pending_[1 - own]);
+    report::ReportT copy = taken_;
+    report::MergeReport(copy, report);
+  } else {
+    collect(/*reset=*/false, report);
   }
-  report::ReportT report = pending_[own];
-  if (!reset) collect(/*reset=*/false, report);
   report.start_unix_ns = start_unix_ns_[own];
   const uint64_t now = report.end_unix_ns = profiling::UnixNs();
   report.launch = LaunchId();
   if (!deliver(report)) return false;
-  if (reset) {
-    pending_[own] = {};
-    start_unix_ns_[own] = now;
+  if (!reset) return true;
+  books_[own] = {};
+  is_owed_[own] = false;
+  start_unix_ns_[own] = now;
+  try {
+    Settle();
+  } catch (const std::bad_alloc&) {
+    return true;  // The next call settles it.
   }
   return true;
 }

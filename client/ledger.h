@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "opscope/profiling/clock.h"
 #include "opscope/report/schema.h"
@@ -19,7 +20,8 @@ using Deliver = std::function<bool(report::ReportT&)>;
 
 class Ledger {
  public:
-  // Adds the live statistics to a report; with `reset`, it also clears them.
+  // Adds the live statistics to a report. With `reset`, the report is empty at
+  // first, and exactly what it gets is cleared, even if this throws.
   using Collect = std::function<void(bool reset, report::ReportT&)>;
 
   explicit Ledger(bool has_client) : has_client_(has_client) {}
@@ -30,13 +32,26 @@ class Ledger {
             const Deliver& deliver);
 
  private:
+  struct Book {
+    report::ReportT Read() const;
+    void Add(report::ReportT report);
+
+    std::vector<uint8_t> deflated;
+    size_t size = 0;
+  };
+
+  // Moves `taken_` into the books of those who are owed it.
+  void Settle();
+
   const bool has_client_;
   const uint64_t created_unix_ns_ = profiling::UnixNs();
   std::array<uint64_t, 2> start_unix_ns_ = {created_unix_ns_, created_unix_ns_};
   // Taken out of the statistics, but not booked yet.
   report::ReportT taken_;
-  // By reader: booked, but not delivered yet.
-  std::array<report::ReportT, 2> pending_;
+  // These two are by reader. Many apps never read, so what waits for a reader
+  // is kept compressed.
+  std::array<bool, 2> is_owed_ = {};
+  std::array<Book, 2> books_;
 };
 
 }  // namespace opscope::client

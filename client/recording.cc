@@ -111,8 +111,10 @@ report::Pace Recording::EndInference(profiling::Recorder& recorder,
     }
     const bool suspended = evidence.pace == report::Pace::Suspended;
     if (suspended) ExcludeCall();
-    profiling::Marks::Inference(plan.description.key, *start_ticks, end_ticks,
-                                suspended);
+    if (profiling::Marks::Inference(plan.description.key, *start_ticks,
+                                    end_ticks, suspended)) {
+      recorder.RequirePromptFold();
+    }
   }
   recorder.EndInference(end_ticks, code, evidence);
   profiling::RecorderPool::GiveBack(recorder);

@@ -40,7 +40,16 @@ void ReportBuilder::OnPlan(const profiling::Plan& plan,
   layouts.reserve(plan.subgraphs.size());
   for (const auto& subgraph : plan.subgraphs)
     layouts.push_back(subgraph.layout);
-  report::MergePlan(statistics, ModelOf(layouts).plans);
+  report::List<report::PlanT>& plans = ModelOf(layouts).plans;
+  const auto same =
+      std::find_if(plans.begin(), plans.end(),
+                   [&](const auto& p) { return p->key == statistics.key; });
+  if (same == plans.end()) return report::MergePlan(statistics, plans);
+  // Into a copy, so that a failure leaves no part of it to be counted again.
+  report::List<report::PlanT> sum;
+  report::Append(sum, **same);
+  report::MergePlan(statistics, sum);
+  *same = std::move(sum[0]);
 }
 
 void ReportBuilder::OnEvent(uint64_t fingerprint, const report::EventT& event) {

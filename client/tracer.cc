@@ -21,6 +21,7 @@ void RemoveStatistics(report::ModelT& model) {
          {&plan->latency, &plan->first, &plan->call, &plan->unsteady})
       series->reset();
     plan->outliers.reset();
+    plan->overhead.reset();
     plan->conditions.clear();
     plan->timelines.clear();
     for (const auto& subgraph : plan->subgraphs) {
@@ -70,8 +71,9 @@ bool Tracer::DeliverWithModels(size_t next, bool reset, report::ReportT& report,
 
 bool Tracer::ReadLedger(Reader reader, bool reset, const Deliver& deliver) {
   const auto collect = [&](bool clear, report::ReportT& report) {
+    if (clear) return pipeline_.ReadStatistics(/*reset=*/true, report);
     report::ReportT fresh;
-    pipeline_.ReadStatistics(clear, report::Append(fresh.pipelines));
+    pipeline_.ReadStatistics(/*reset=*/false, fresh);
     report::MergeReport(fresh, report);
   };
   return ledger_.Read(reader, reset, collect, deliver);

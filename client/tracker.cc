@@ -36,13 +36,19 @@ Tracker::~Tracker() {
 uint32_t Tracker::Begin(const char* name, int64_t node, int64_t subgraph) {
   if (probe_.CurrentTap() != nullptr) return BeginKernel(name, node, subgraph);
   if (!IsHolder()) {
+    if (probe_.is_blind()) return kIgnoredHandle;  // No end would come.
     if (!TryStartInference(subgraph)) {
       counter_.OnBegin();
       return kCountedHandle;
     }
   } else {
     EndChain();
+    burst_ = nullptr;
     if (view_ != nullptr && view_->stale()) FollowPlanChange();
+  }
+  if (level_ == Level::kOff && plan_->is_flat_cpu && depth_ == 0) {
+    chain_limit_.store(kIgnoreNodes, std::memory_order_relaxed);
+    return kIgnoredHandle;
   }
   return BeginStep(node, subgraph);
 }
@@ -61,15 +67,16 @@ uint32_t Tracker::BeginStep(int64_t node, int64_t subgraph) {
       const Exposure exposure = delegates::ExposureOf(partition->delegate);
       if (exposure == Exposure::kNever ||
           (exposure == Exposure::kWhenSampled && !sampling_)) {
-        tap->Mute();
+        tap->Mute(static_cast<int32_t>(node), exposure);
       }
     } else if (TryBeginChain(*tap, position)) {
       return handle;
     }
   }
   const bool too_deep = depth_++ >= profiling::kMaxNesting;
-  if (timer_ == nullptr) return handle;
-  if (too_deep) {
+  if (timer_ == nullptr) {
+    if (level_ >= Level::kNodes) CountUntimed();
+  } else if (too_deep) {
     recording_.statistics().CountLoss(Loss::kTooDeep);
   } else {
     // The folder counts a node that the plan lacks as lost.
@@ -77,6 +84,11 @@ uint32_t Tracker::BeginStep(int64_t node, int64_t subgraph) {
                   position >= 0 ? static_cast<uint32_t>(node) : UINT32_MAX);
   }
   return handle;
+}
+
+void Tracker::CountUntimed() {
+  recording_.statistics().CountLoss(recorder_ != nullptr ? Loss::kUnknownNode
+                                                         : Loss::kOutOfMemory);
 }
 
 void Tracker::LeaveCrumb(int64_t node, int64_t subgraph,
@@ -135,6 +147,8 @@ void Tracker::End(uint32_t handle) {
   if (handle - which == kNodeHandle) {
     EndStep();
   } else if (handle - which == kPartitionHandle) {
+    if (std::exchange(burst_, nullptr) != nullptr)
+      own_ticks_ += profiling::Elapsed(burst_start_ticks_, profiling::Ticks());
     EndStep();
     if (Tap* tap = TapOf(which)) {
       tap->Unmute();
@@ -152,13 +166,14 @@ bool Tracker::TryStartInference(int64_t subgraph) {
                                        std::memory_order_acquire)) {
     return false;
   }
+  level_ = recording_.level();
+  const uint64_t entered = level_ != Level::kOff ? profiling::Ticks() : 0;
   view_ = probe_.first_view();
   entry_subgraph_ = subgraph;
   plan_ = view_ != nullptr ? &view_->PlanFor(subgraph)
                            : &recording_.catalog().unknown_plan();
   const InterpreterView::Run run =
       view_ != nullptr ? view_->CountRun(*plan_) : InterpreterView::Run();
-  level_ = recording_.level();
   if (level_ == Level::kOff) return true;
   crumb_ = recording_.ClaimCrumb(Phase::kInference, plan_->fingerprint);
   recorder_ = recording_.recorders().Borrow();
@@ -184,6 +199,7 @@ bool Tracker::TryStartInference(int64_t subgraph) {
   recorder_->SetPlan(*plan_);
   start_ticks_ = !starts_now && mark ? *mark : recording_.witness().Start();
   recorder_->BeginInference(start_ticks_, flags);
+  own_ticks_ += profiling::Elapsed(entered, profiling::Ticks());
   return true;
 }
 
@@ -198,7 +214,10 @@ void Tracker::FollowPlanChange() {
 void Tracker::OnInvokeStatus(uint32_t code) {
   const uint64_t now = profiling::Ticks();
   Tap* tap = probe_.CurrentTap();
-  if (!IsHolder()) return counter_.OnInvokeStatus(tap, code, now);
+  if (!IsHolder()) {
+    if (!probe_.is_blind()) counter_.OnInvokeStatus(tap, code, now);
+    return;
+  }
 
   EndChain();
   if (tap == nullptr && depth_ == 0) tap = TapOf(entry_subgraph_);
@@ -210,6 +229,7 @@ void Tracker::OnInvokeStatus(uint32_t code) {
           *tap, *plan_, level_ != Level::kOff ? &recording_.memory() : nullptr);
     }
     tap->progress() = {};
+    burst_ = nullptr;
   }
   if (depth_ == 0 || (tap != nullptr && tap == TapOf(entry_subgraph_))) {
     FinishInference(now, code);
@@ -242,6 +262,7 @@ void Tracker::FinishInference(uint64_t end_ticks, uint32_t code) {
     }
   }
   if (recorder_ != nullptr) {
+    recorder_->AddOwnWork(own_ticks_);
     const report::Pace pace = recording_.EndInference(
         *recorder_, *plan_,
         start_seen_ ? std::optional(start_ticks_) : std::nullopt, end_ticks,
@@ -255,10 +276,15 @@ void Tracker::FinishInference(uint64_t end_ticks, uint32_t code) {
   }
   TakeMessages(recording_.statistics());  // They belong to no later failure.
   if (crumb_ != nullptr) std::exchange(crumb_, nullptr)->Release();
+  own_ticks_ = recorder_ != nullptr
+                   ? profiling::Elapsed(end_ticks, profiling::Ticks())
+                   : 0;
   recorder_ = timer_ = nullptr;
   sampling_ = false;
   sampled_kernels_ = 0;
+  burst_ = nullptr;
   failure_ = {};
+  chain_limit_.store(0, std::memory_order_relaxed);
   holder_.store(0, std::memory_order_release);
 }
 

@@ -34,11 +34,12 @@ class Tracker final : public telemetry::TelemetryProfiler,
   // node has come, and an end only stores the cycle counter.
   uint32_t ReportBeginOpInvokeEvent(const char* op_name, int64_t op_idx,
                                     int64_t subgraph_idx) override {
+    const uint32_t limit = chain_limit_.load(std::memory_order_relaxed);
+    if (limit == kIgnoreNodes) return kIgnoredHandle;
     if (IsHolder()) {
       const uint32_t step = chain_.begun;
-      if (step < chain_limit_.load(std::memory_order_relaxed) &&
-          step == chain_.ended && subgraph_idx == chain_.subgraph &&
-          op_idx == chain_.nodes[step]) {
+      if (step < limit && step == chain_.ended &&
+          subgraph_idx == chain_.subgraph && op_idx == chain_.nodes[step]) {
         chain_.begun = step + 1;
         if (crumb_ != nullptr) crumb_->SetNode(op_idx);
         return step;
@@ -48,6 +49,7 @@ class Tracker final : public telemetry::TelemetryProfiler,
   }
 
   void ReportEndOpInvokeEvent(uint32_t event_handle) override {
+    if (event_handle == kIgnoredHandle) return;
     if (IsHolder() && event_handle == chain_.ended &&
         event_handle < chain_.begun) {
       uint64_t* const end_ticks = chain_.end_ticks;
@@ -74,6 +76,10 @@ class Tracker final : public telemetry::TelemetryProfiler,
   static constexpr uint32_t kPartitionHandle = 1 << 16;
   static constexpr uint32_t kKernelHandle = 2 << 16;
   static constexpr uint32_t kCountedHandle = 3 << 16;
+  static constexpr uint32_t kIgnoredHandle = 4 << 16;
+
+  // A chain's limit, for the rest of an inference that needs nothing of us.
+  static constexpr uint32_t kIgnoreNodes = UINT32_MAX;
 
   // CPU nodes that follow each other in one subgraph. Its last node, if still
   // open, is not in `depth_` until the chain ends.
@@ -108,6 +114,9 @@ class Tracker final : public telemetry::TelemetryProfiler,
   void End(uint32_t handle);
   void EndStep();
 
+  // For an event that the level asks for, in an inference without detail.
+  void CountUntimed();
+
   bool TryStartInference(int64_t subgraph);
   void FollowPlanChange();
   void OnInvokeStatus(uint32_t code);
@@ -119,6 +128,9 @@ class Tracker final : public telemetry::TelemetryProfiler,
   void EndKernel(uint32_t handle);
   void OnVendorMessage(delegates::Tap& origin,
                        const OpscopeVendorMessage& message) override;
+  void OnOutOfMemory() override {
+    recording_.statistics().CountLoss(profiling::Loss::kOutOfMemory);
+  }
   void CheckEventType(const Reporter& reporter, const char* name);
   // Empty if kernels are not wanted now, or nobody can be reporting them.
   Reporter FindReporter(int64_t subgraph);
@@ -139,6 +151,7 @@ class Tracker final : public telemetry::TelemetryProfiler,
 
   // The rest of the inference's state.
   uint32_t depth_ = 0;
+  uint32_t sampled_kernels_ = 0;
   // `recorder_` if steps are being timed, or else null.
   profiling::Recorder* timer_ = nullptr;
   profiling::Recorder* recorder_ = nullptr;
@@ -146,7 +159,11 @@ class Tracker final : public telemetry::TelemetryProfiler,
   const profiling::Plan* plan_ = nullptr;
   int64_t entry_subgraph_ = -1;
   uint64_t start_ticks_ = 0;
-  uint64_t sampled_kernels_ = 0;
+  // Since the last inference's end, which is charged to the one that follows.
+  uint64_t own_ticks_ = 0;
+  // Where XNNPACK is reporting the open partition's kernels, and since when.
+  delegates::Tap* burst_ = nullptr;
+  uint64_t burst_start_ticks_ = 0;
   FailureSite failure_;
   Level level_ = Level::kOff;
   bool sampling_ = false;

@@ -46,7 +46,11 @@ Tracker::Reporter Tracker::FindReporter(int64_t subgraph) {
       return {};
     }
   }
-  if (timer_ == nullptr || level_ != Level::kKernels) return {};
+  if (level_ != Level::kKernels) return {};
+  if (timer_ == nullptr) {
+    CountUntimed();
+    return {};
+  }
   EndChain();
 
   Tap* tap = TapOf(subgraph);
@@ -103,23 +107,27 @@ void Tracker::EndKernel(uint32_t handle) {
 
 void Tracker::ReportOpInvokeEvent(const char* op_name, uint64_t elapsed_time,
                                   int64_t op_idx, int64_t subgraph_idx) {
+  profiling::KernelIdentity identity = {op_idx, BoundedName(op_name)};
+  const uint64_t amount = std::min(elapsed_time, kMaxAmount);
+  if (IsHolder() && burst_ != nullptr && burst_->index() == subgraph_idx) {
+    ++sampled_kernels_;
+    return AddKernel({burst_, burst_->progress().open_partition}, identity,
+                     amount * 1000);
+  }
   if (Tap::TakeEcho(op_name)) return;
   const Reporter reporter = FindReporter(subgraph_idx);
   if (reporter.tap == nullptr) return;
   const std::string_view delegate = reporter.partition->delegate;
-  if (delegate == runtime::kXnnpackDelegate) {
-    ++sampled_kernels_;
-  } else {
+  if (delegate != runtime::kXnnpackDelegate) {
     CheckEventType(reporter, op_name);
-  }
-  profiling::KernelIdentity identity = {op_idx, BoundedName(op_name)};
-  uint64_t amount = std::min(elapsed_time, kMaxAmount);
-  if (delegate == runtime::kHexagonDelegate) {
-    identity.unit = report::Unit::Cycles;
   } else {
-    amount *= 1000;
+    ++sampled_kernels_;
+    if (reporter.tap->progress().open_partition >= 0) burst_ = reporter.tap;
+    burst_start_ticks_ = profiling::Ticks();
   }
-  AddKernel(reporter, identity, amount);
+  const bool is_cycles = delegate == runtime::kHexagonDelegate;
+  if (is_cycles) identity.unit = report::Unit::Cycles;
+  AddKernel(reporter, identity, is_cycles ? amount : amount * 1000);
 }
 
 void Tracker::OnVendorMessage(Tap& origin,

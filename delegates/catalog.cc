@@ -63,6 +63,7 @@ const Plan* Catalog::AddPlan(report::PlanT description,
     plan.fingerprint = FingerprintOf(layouts);
     plan.description = std::move(description);
     plan.subgraphs = std::vector<Plan::Subgraph>(layouts.size());
+    plan.is_flat_cpu = layouts.size() == 1;
     for (size_t i = 0; i < layouts.size(); ++i) {
       plan.subgraphs[i].layout = layouts[i];
       plan.subgraphs[i].first_step = plan.step_count;
@@ -71,7 +72,9 @@ const Plan* Catalog::AddPlan(report::PlanT description,
       plan.waits =
           plan.waits || report::HasAccelerator(layouts[i]->description);
       for (const auto& step : layouts[i]->description.steps) {
-        if (step->partition && !step->partition->bracketed)
+        if (!step->partition) continue;
+        plan.is_flat_cpu = false;
+        if (!step->partition->bracketed)
           plan.unannounced_delegate = step->partition->delegate;
       }
     }

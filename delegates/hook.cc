@@ -171,6 +171,8 @@ runtime::Status Hook::RunNode(Tap& tap, runtime::Node* node,
                             ExposureOf(DelegateNameOf(tap.live().NodeAt(
                                 index))) != Exposure::kAlways))) {
     profiler = previous_;
+    // The app's profiler gets XNNPACK's kernels on every run.
+    if (previous_ != nullptr) tap.xnnpack_timers().Resume();
   }
   const runtime::Status status = invoke(context_, node);
   if (node->delegate != nullptr) profiler = shown;

@@ -38,10 +38,10 @@ std::unique_ptr<Plan::Observed> Observe(const Tap& tap, const Layout& layout) {
   auto observed = std::make_unique<Plan::Observed>();
   observed->memory = ReadMemoryPlan(tap.live(), layout);
   for (const auto& tensor : observed->memory.tensors) {
-    if (tensor->storage == report::Storage::Dynamic) {
-      observed->dynamic_tensors.push_back(tensor->index);
+    if (tensor.storage == report::Storage::Dynamic) {
+      observed->dynamic_tensors.push_back(tensor.index);
       observed->resizes = observed->resizes ||
-                          tap.live().TensorAt(tensor->index).allocation_type ==
+                          tap.live().TensorAt(tensor.index).allocation_type ==
                               runtime::kDynamic;
     }
   }
@@ -193,6 +193,11 @@ InterpreterView::Delegation InterpreterView::OnDelegation(
     if (!step->partition || before->PositionOf(step->node) >= 0) continue;
     delegation.delegate = step->partition->delegate;
     delegation.claimed += step->partition->nodes.size();
+    if (delegation.delegate == runtime::kXnnpackDelegate &&
+        code == runtime::kOk) {
+      tap.xnnpack_timers_.Find(tap.live().NodeAt(step->node).node->user_data,
+                               probe_.runtime_version());
+    }
   }
   return delegation;
 }

@@ -6,6 +6,7 @@
 namespace opscope::delegates {
 namespace {
 
+using profiling::MemoryPlan;
 using report::Storage;
 using runtime::Ints;
 
@@ -87,41 +88,44 @@ std::vector<Lifetime> FindLifetimes(const LiveSubgraph& subgraph,
 
 // Sets the offsets of one arena's tensors, and returns its extent.
 uint64_t PlaceInArena(const LiveSubgraph& subgraph, Storage arena,
-                      report::SubgraphMemoryT& memory) {
-  const auto address = [&](const report::LiveTensorT& tensor) -> uintptr_t {
+                      MemoryPlan& memory) {
+  const auto address = [&](const MemoryPlan::Tensor& tensor) -> uintptr_t {
     if (tensor.storage != arena || tensor.bytes == 0) return 0;
     return reinterpret_cast<uintptr_t>(subgraph.TensorAt(tensor.index).data);
   };
   uintptr_t base = UINTPTR_MAX;
-  for (const auto& tensor : memory.tensors) {
-    if (address(*tensor) != 0) base = std::min(base, address(*tensor));
+  for (const MemoryPlan::Tensor& tensor : memory.tensors) {
+    if (address(tensor) != 0) base = std::min(base, address(tensor));
   }
   uint64_t extent = 0;
-  for (const auto& tensor : memory.tensors) {
-    if (address(*tensor) == 0) continue;
-    tensor->offset = static_cast<int64_t>(address(*tensor) - base);
-    extent = std::max(extent, tensor->offset + tensor->bytes);
+  for (MemoryPlan::Tensor& tensor : memory.tensors) {
+    if (address(tensor) == 0) continue;
+    tensor.offset = static_cast<int64_t>(address(tensor) - base);
+    extent = std::max(extent, tensor.offset + tensor.bytes);
   }
   return extent;
 }
 
 }  // namespace
 
-report::SubgraphMemoryT ReadMemoryPlan(const LiveSubgraph& subgraph,
-                                       const profiling::Layout& layout) {
+MemoryPlan ReadMemoryPlan(const LiveSubgraph& subgraph,
+                          const profiling::Layout& layout) {
   const std::vector<Lifetime> lifetimes = FindLifetimes(subgraph, layout);
-  report::SubgraphMemoryT memory;
+  MemoryPlan memory;
+  memory.tensors.reserve(
+      std::count_if(lifetimes.begin(), lifetimes.end(),
+                    [](Lifetime life) { return life.used(); }));
+  memory.dimensions.reserve(4 * memory.tensors.capacity());
   for (size_t i = 0; i < lifetimes.size(); ++i) {
     if (!lifetimes[i].used()) continue;
     const runtime::Tensor& live = subgraph.TensorAt(i);
-    report::LiveTensorT& tensor = report::Append(memory.tensors);
-    tensor.index = static_cast<int32_t>(i);
-    tensor.type = live.type;
-    tensor.shape.assign(Ints(live.dims).begin(), Ints(live.dims).end());
-    tensor.storage = StorageOf(live);
-    tensor.bytes = live.bytes;
-    tensor.first_step = lifetimes[i].first;
-    tensor.last_step = lifetimes[i].last;
+    const Ints shape(live.dims);
+    memory.tensors.push_back(
+        {live.bytes, /*offset=*/-1, static_cast<int32_t>(i), live.type,
+         lifetimes[i].first, lifetimes[i].last,
+         static_cast<uint32_t>(shape.size()), StorageOf(live)});
+    memory.dimensions.insert(memory.dimensions.end(), shape.begin(),
+                             shape.end());
   }
   memory.arena_bytes = PlaceInArena(subgraph, Storage::Arena, memory);
   memory.persistent_arena_bytes =
@@ -134,8 +138,8 @@ void NoteArenaExtent(const LiveSubgraph& subgraph,
   uintptr_t start = UINTPTR_MAX;
   uintptr_t end = 0;
   for (const auto& planned : observed.memory.tensors) {
-    if (static_cast<size_t>(planned->index) >= subgraph.tensor_count()) break;
-    const runtime::Tensor& tensor = subgraph.TensorAt(planned->index);
+    if (static_cast<size_t>(planned.index) >= subgraph.tensor_count()) break;
+    const runtime::Tensor& tensor = subgraph.TensorAt(planned.index);
     const auto address = reinterpret_cast<uintptr_t>(tensor.data);
     if (tensor.allocation_type != runtime::kArenaRw || address == 0 ||
         tensor.bytes == 0)

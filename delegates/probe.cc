@@ -48,6 +48,8 @@ runtime::Status Probe::Prepare(runtime::Context* context,
     }
   } catch (const std::bad_alloc&) {
     context->profiler = untapped;
+    if (identity.subgraph == 0) probe.is_blind_ = true;
+    probe.listener_.OnOutOfMemory();
   }
   // Without a tap there is no guard, so delegates must not see a profiler.
   if (context->profiler == untapped) context->profiler = nullptr;

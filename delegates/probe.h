@@ -27,6 +27,8 @@ class Probe {
    public:
     virtual void OnVendorMessage(Tap& origin,
                                  const OpscopeVendorMessage& message) = 0;
+    // A subgraph goes without a tap.
+    virtual void OnOutOfMemory() = 0;
 
    protected:
     ~Listener() = default;
@@ -55,6 +57,8 @@ class Probe {
   void OnInterpreterBuilt() { ++interpreters_; }
   // Once there has been a second interpreter, a begin can be from any of them.
   bool is_shared() const { return interpreters_ > 1; }
+  // Whether a primary subgraph has no tap, and so sends no statuses.
+  bool is_blind() const { return is_blind_.load(std::memory_order_relaxed); }
   // The only interpreter, unless is_shared(); null before the first Prepare.
   InterpreterView* first_view() const {
     return first_view_.load(std::memory_order_acquire);
@@ -78,6 +82,7 @@ class Probe {
   std::atomic<uint32_t>& fast_path_;
   const std::string runtime_version_;
   uint32_t blind_spots_ = 0;
+  std::atomic<bool> is_blind_{false};
   std::atomic<uint64_t> interpreters_{0};
   std::atomic<InterpreterView*> first_view_{nullptr};
 

@@ -74,12 +74,15 @@ bool Tap::AnswerIdentify(const char* name, int64_t subgraph) {
   return true;
 }
 
-void Tap::Mute() {
+void Tap::Mute(int32_t node, Exposure exposure) {
   if (muted_profiler_ != nullptr) return;
   muted_profiler_ = std::exchange(live_.context()->profiler, nullptr);
+  if (exposure == Exposure::kWhenSampled)
+    xnnpack_timers_.Stop(live_.NodeAt(node).node->user_data);
 }
 
 void Tap::Unmute() {
+  xnnpack_timers_.Resume();
   if (muted_profiler_ == nullptr) return;
   live_.context()->profiler = std::exchange(muted_profiler_, nullptr);
 }

@@ -13,6 +13,7 @@
 
 #include "opscope/delegates/guards.h"
 #include "opscope/delegates/live_subgraph.h"
+#include "opscope/delegates/xnnpack_timers.h"
 #include "opscope/profiling/plan.h"
 #include "opscope/profiling/profiler.h"
 
@@ -60,14 +61,15 @@ class Tap final : public Profiler {
   int32_t index() const { return index_; }
   Progress& progress() { return progress_; }
   GpuGuard& gpu_guard() { return gpu_guard_; }
+  XnnpackTimers& xnnpack_timers() { return xnnpack_timers_; }
 
   // Null where the subgraph could not be read. Safe from any thread.
   const profiling::Layout* layout() const {
     return layout_.load(std::memory_order_acquire);
   }
 
-  // Hides the profiler from a partition that is about to run.
-  void Mute();
+  // Hides the profiler from the partition `node`, which is about to run.
+  void Mute(int32_t node, Exposure exposure);
   void Unmute();
 
   uint32_t BeginEvent(const char* tag, EventType event_type,
@@ -89,6 +91,7 @@ class Tap final : public Profiler {
   Profiler* const next_;
   void* muted_profiler_ = nullptr;
   GpuGuard gpu_guard_{live_};
+  XnnpackTimers xnnpack_timers_;
   const int32_t index_;
   Progress progress_;
 

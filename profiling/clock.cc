@@ -1,5 +1,6 @@
 #include "opscope/profiling/clock.h"
 
+#include <algorithm>
 #include <chrono>
 
 namespace opscope::profiling {
@@ -67,6 +68,21 @@ uint64_t UnixNs() { return NowNs<std::chrono::system_clock>(); }
 TickRate TickRate::OfThisMachine() {
   static const TickRate rate(NsPerTick());
   return rate;
+}
+
+uint64_t PicosecondsPerRead() {
+  static const uint64_t picoseconds = [] {
+    constexpr int kReads = 250;
+    uint64_t least_ticks = UINT64_MAX;  // Of the least disturbed try.
+    for (int i = 0; i < 4; ++i) {
+      const uint64_t start = Ticks();
+      uint64_t end = start;
+      for (int read = 0; read < kReads; ++read) end = std::max(end, Ticks());
+      least_ticks = std::min(least_ticks, end - start);
+    }
+    return TickRate::OfThisMachine().ToNs(least_ticks) * 1000 / kReads;
+  }();
+  return picoseconds;
 }
 
 const Epoch& Epoch::OfThisProcess() {

@@ -24,6 +24,9 @@ inline uint64_t Ticks() {
 #endif
 }
 
+// What one call of Ticks takes. The first call of this measures it.
+uint64_t PicosecondsPerRead();
+
 // Distinct among running threads, and never 0.
 inline uintptr_t CurrentThread() {
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))

@@ -29,6 +29,7 @@ struct __attribute__((may_alias)) Event {
     kInferenceEnd,  // value: ticks; number: the status code. Evidence follows.
     kCall,          // value: ticks between marks; number: InferenceFlags.
     kPause,         // value: ticks that our own work took.
+    kOwnWork,       // The same, for work that no span's time leaves out.
     kSampledRun,    // number: the partition whose kernels follow.
     kKernel,        // value: its amount; number: its partition's node.
     kIdentity,      // After kKernel. value: the bytes that follow it.

@@ -53,7 +53,7 @@ void Folder::FoldFromNext() {
         start_ticks_ = event.value;
         if (stats_ != nullptr)
           stats_->flights().Resume(start_ticks_, /*from_start=*/true);
-        credited_ns_ = 0;
+        credited_ns_ = own_ticks_ = counter_reads_ = 0;
         break;
       case Kind::kInferenceEnd:
         EndInference(event);
@@ -65,6 +65,12 @@ void Folder::FoldFromNext() {
         break;
       case Kind::kPause:
         AddChildTicks(event.value);
+        // A pause among sampled kernels is inside the time of taking them.
+        if (depth_ == 0 || !spans_[depth_ - 1].sampled)
+          own_ticks_ += event.value;
+        break;
+      case Kind::kOwnWork:
+        own_ticks_ += event.value;
         break;
       case Kind::kSampledRun:
         StartSampledRun(event);
@@ -84,6 +90,7 @@ void Folder::FoldChain(const Event& chain) {
   const auto* const ends = reinterpret_cast<const uint64_t*>(next_ + 1);
   next_ += 1 + next_->number;
   if (steps == 0) return;
+  counter_reads_ += steps + 1;
   AddChildTicks(Elapsed(chain.value, ends[steps - 1]));
   if (stats_ == nullptr)
     return statistics_.CountLoss(Loss::kOutOfMemory, steps);
@@ -119,6 +126,7 @@ void Folder::SelectPlan(const Plan* plan) {
 
 void Folder::EndSpan(const Span& span, uint64_t end_ticks) {
   const uint64_t ticks = Elapsed(span.begin.value, end_ticks);
+  counter_reads_ += 2;
   AddChildTicks(ticks);
   const int64_t step = StepOf(span.begin);
   if (step < 0) return;
@@ -153,8 +161,14 @@ void Folder::EndInference(const Event& end) {
   const bool suspended = evidence.pace == report::Pace::Suspended;
   const bool counts_as_steady = steady() && !failed && !suspended;
   stats_->whole().Add(PlanStats::kLatency, ns, counts_as_steady);
-  if (!counts_as_steady)
+  if (counts_as_steady) {
+    ++counts.overhead.inferences;
+    counts.overhead.inference_ns += ns;
+    counts.overhead.own_ns +=
+        rate_.ToNs(own_ticks_) + counter_reads_ * read_ps_ / 1000;
+  } else {
     stats_->whole().Add(PlanStats::kUnsteady, ns, /*steady=*/true);
+  }
   if ((flags_ & kFirstRun) != 0 && !failed) {
     stats_->whole().Add(PlanStats::kFirst, ns, /*steady=*/true);
   }

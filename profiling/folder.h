@@ -49,6 +49,7 @@ class Folder {
 
   Statistics& statistics_;
   const TickRate rate_ = TickRate::OfThisMachine();
+  const uint64_t read_ps_ = PicosecondsPerRead();
 
   // The batch.
   const Event* next_ = nullptr;
@@ -66,6 +67,9 @@ class Folder {
   uint64_t uncredited_ns_ = 0;
   uint64_t credited_ns_ = 0;
   std::array<Span, kMaxNesting> spans_ = {};
+  // What it has cost so far.
+  uint64_t own_ticks_ = 0;
+  uint64_t counter_reads_ = 0;
 };
 
 }  // namespace opscope::profiling

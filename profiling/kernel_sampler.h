@@ -15,8 +15,9 @@ namespace opscope::profiling {
 // thread-safe.
 class KernelSampler {
  public:
-  // XNNPACK's report and our folding of it, rounded up from the benchmark.
-  static constexpr double kKernelCostNs = 250;
+  // XNNPACK's report and our folding of it with cold caches, rounded up from
+  // the benchmark.
+  static constexpr double kKernelCostNs = 500;
   static constexpr uint32_t kBurstInferences = 64;
 
   // A budget of 1 or more samples every inference.

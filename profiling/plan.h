@@ -52,11 +52,32 @@ struct Layout {
   std::vector<int32_t> order;
 };
 
+// A report::SubgraphMemoryT in two allocations, since an inference's thread
+// reads it from the runtime.
+struct MemoryPlan {
+  struct Tensor {
+    uint64_t bytes;
+    int64_t offset;
+    int32_t index;
+    int32_t type;
+    int32_t first_step;
+    int32_t last_step;
+    uint32_t rank;
+    report::Storage storage;
+  };
+
+  uint64_t arena_bytes = 0;
+  uint64_t persistent_arena_bytes = 0;
+  std::vector<Tensor> tensors;
+  // Their shapes, one after the other.
+  std::vector<int32_t> dimensions;
+};
+
 // All layouts of an interpreter, entered at one subgraph with given shapes.
 struct Plan {
   // What only a finished run of a subgraph shows.
   struct Observed {
-    report::SubgraphMemoryT memory;
+    MemoryPlan memory;
     std::vector<int32_t> dynamic_tensors;
     // Whether any of them can change its size, and so the arena's.
     bool resizes = false;
@@ -84,6 +105,8 @@ struct Plan {
   std::vector<Subgraph> subgraphs;
   uint32_t step_count = 0;
   size_t node_count = 0;
+  // One subgraph, without partitions.
+  bool is_flat_cpu = false;
   // Its thread may rightly leave the CPU, to wait for a delegate.
   bool waits = false;
   // A delegate whose partitions the runtime does not announce, if it has one.

@@ -7,6 +7,30 @@
 #include "opscope/profiling/limits.h"
 
 namespace opscope::profiling {
+namespace {
+
+void DescribeMemory(const Plan::Observed& observed,
+                    report::SubgraphMemoryT& into) {
+  const MemoryPlan& memory = observed.memory;
+  into.arena_bytes =
+      std::max<uint64_t>(memory.arena_bytes, observed.largest_arena_bytes);
+  into.persistent_arena_bytes = memory.persistent_arena_bytes;
+  const int32_t* shape = memory.dimensions.data();
+  for (const MemoryPlan::Tensor& tensor : memory.tensors) {
+    report::LiveTensorT& live = report::Append(into.tensors);
+    live.index = tensor.index;
+    live.type = tensor.type;
+    live.shape.assign(shape, shape + tensor.rank);
+    shape += tensor.rank;
+    live.storage = tensor.storage;
+    live.bytes = tensor.bytes;
+    live.offset = tensor.offset;
+    live.first_step = tensor.first_step;
+    live.last_step = tensor.last_step;
+  }
+}
+
+}  // namespace
 
 PlanStats::PlanStats(const Plan& plan)
     : steps_(plan.step_count),
@@ -28,14 +52,25 @@ const PlanStats::Kernel* PlanStats::FindOrAddKernel(Partition& partition,
     }
   }
   if (kernel_count_ == kMaxKernelsPerPlan) return nullptr;
-  if (kernel_count_ == kernel_tables_.size() * kKernelsPerTable) {
-    kernel_tables_.emplace_back(kKernelsPerTable);
+  if (free_series_ == 0) {
+    // Most delegates have at most one kernel per node, and a large table's
+    // pages stay untouched until they are used.
+    const size_t unused_nodes =
+        plan_.node_count -
+        std::min<size_t>(plan_.step_count + kernel_count_, plan_.node_count);
+    const size_t size = std::clamp<size_t>(
+        std::max<size_t>(unused_nodes + 1, kernel_count_ / 4), 2,
+        kMaxKernelsPerPlan);
+    kernel_tables_.emplace_back(size);
+    free_series_ = size;
   }
   const report::KernelT decoded = KernelIdentity::Decode(identity);
-  kernels.push_back({std::string(identity), kernel_count_,
-                     decoded.unit == report::Unit::Nanoseconds
-                         ? report::KernelId(decoded)
-                         : 0});
+  kernels.push_back(
+      {std::string(identity), static_cast<uint16_t>(kernel_tables_.size() - 1),
+       static_cast<uint16_t>(free_series_ - 1),
+       decoded.unit == report::Unit::Nanoseconds ? report::KernelId(decoded)
+                                                 : 0});
+  --free_series_;
   ++kernel_count_;
   partition.expected = kernels.size();
   partition.highest_index = std::max(partition.highest_index, index);
@@ -48,8 +83,7 @@ bool PlanStats::AddKernel(uint32_t step, std::string_view identity,
       FindOrAddKernel(report::Ensure(partitions_[step]), identity);
   if (kernel == nullptr) return false;
   if (kernel->id != 0) flight.AddKernel(step, kernel->id, amount);
-  kernel_tables_[kernel->series / kKernelsPerTable].Add(
-      kernel->series % kKernelsPerTable, amount, steady);
+  kernel_tables_[kernel->table].Add(kernel->series, amount, steady);
   return true;
 }
 
@@ -62,8 +96,7 @@ void PlanStats::ReadPartition(const Partition& partition,
                               report::PartitionT& into) const {
   into.sampled = partition.sampled;
   for (const Kernel& kernel : partition.kernels) {
-    auto time = kernel_tables_[kernel.series / kKernelsPerTable].Read(
-        kernel.series % kKernelsPerTable);
+    auto time = kernel_tables_[kernel.table].Read(kernel.series);
     if (time == nullptr) continue;
     report::Append(into.kernels, KernelIdentity::Decode(kernel.identity)).time =
         std::move(time);
@@ -81,6 +114,8 @@ report::PlanT PlanStats::Read() const {
   result.first = whole_.Read(kFirst);
   result.call = whole_.Read(kCall);
   result.unsteady = whole_.Read(kUnsteady);
+  if (counts_.overhead.inferences > 0)
+    report::Ensure(result.overhead) = counts_.overhead;
   conditions_.Read(result);
   flights_.Read(result);
   uint32_t number = 0;
@@ -113,11 +148,8 @@ report::PlanT Describe(const Plan& plan) {
   for (const Plan::Subgraph& subgraph : plan.subgraphs) {
     report::SubgraphPlanT& copy =
         report::Append(result.subgraphs, subgraph.layout->description);
-    if (const Plan::Observed* observed = subgraph.observed) {
-      copy.memory = std::make_unique<report::SubgraphMemoryT>(observed->memory);
-      copy.memory->arena_bytes = std::max<uint64_t>(
-          observed->memory.arena_bytes, observed->largest_arena_bytes);
-    }
+    if (const Plan::Observed* observed = subgraph.observed)
+      DescribeMemory(*observed, report::Ensure(copy.memory));
   }
   return result;
 }

@@ -33,6 +33,7 @@ class PlanStats {
     report::Tally detailed;
     uint64_t total_ns = 0;
     uint64_t last_used_ticks = 0;
+    report::OverheadT overhead;
   };
 
   explicit PlanStats(const Plan& plan);
@@ -59,11 +60,10 @@ class PlanStats {
   void Clear();
 
  private:
-  static constexpr uint32_t kKernelsPerTable = 16;
-
   struct Kernel {
     std::string identity;
-    uint32_t series;
+    uint16_t table;
+    uint16_t series;
     // Its KernelId; 0 if it counts cycles.
     uint32_t id;
   };
@@ -89,6 +89,8 @@ class PlanStats {
   std::vector<std::unique_ptr<Partition>> partitions_;
   std::vector<SeriesTable> kernel_tables_;
   uint32_t kernel_count_ = 0;
+  // In the last table.
+  uint32_t free_series_ = 0;
 };
 
 // The plan's steps and memory, without any statistics.

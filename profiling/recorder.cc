@@ -15,6 +15,7 @@ void Recorder::SetPlan(const Plan& plan) {
 }
 
 void Recorder::BeginInference(uint64_t ticks, uint32_t flags) {
+  may_wait_ = (flags & kSteady) != 0 && cursor_ == events_.data() + 1;
   Append({ticks, flags, 0, Kind::kInferenceBegin});
   inference_ = cursor_ - 1;
 }
@@ -36,7 +37,12 @@ void Recorder::EndInference(uint64_t ticks, uint32_t status_code,
 }
 
 void Recorder::AddCall(uint64_t ticks, uint32_t flags) {
+  may_wait_ = (flags & kSteady) != 0 && cursor_ == events_.data() + 1;
   Append({ticks, flags, 0, Kind::kCall});
+}
+
+void Recorder::AddOwnWork(uint64_t ticks) {
+  *cursor_++ = {ticks, 0, 0, Kind::kOwnWork};
 }
 
 void Recorder::MakeRoom(size_t events) {
@@ -92,6 +98,7 @@ void Recorder::DropLastSpan() {
 }
 
 void Recorder::StartSampledRun(uint16_t subgraph, uint32_t partition) {
+  may_wait_ = false;  // A new kernel allocates.
   Append({0, partition, subgraph, Kind::kSampledRun});
 }
 
@@ -115,7 +122,15 @@ void Recorder::Append(Event event) {
 bool Recorder::Fold(bool urgent) {
   const Statistics::Lease lease = statistics_.TryLease(urgent);
   if (lease.shard == nullptr && !urgent) return false;
-  folder_.Fold(events_.data(), cursor_, lease.shard);
+  Statistics::Shard* const shard = lease.shard;
+  const Event* const begin = events_.data();
+  const bool waits =
+      std::exchange(may_wait_, false) && !urgent &&
+      static_cast<size_t>(cursor_ - begin) <= Backlog::kCapacity / 2;
+  if (!waits || !shard->backlog.TryAdd(begin, cursor_)) {
+    if (shard != nullptr) statistics_.FoldBacklog(*shard);
+    folder_.Fold(begin, cursor_, shard);
+  }
   cursor_ = events_.data();
   inference_ = last_span_ = nullptr;
   return true;

@@ -19,8 +19,9 @@
 
 namespace opscope::profiling {
 
-// A buffer of events that one thread borrows for one inference. It is folded
-// when it is given back, and whenever it is full.
+// A buffer of events that one thread borrows for one inference. It is folded,
+// or joins a backlog, when it is given back; and it is folded whenever it is
+// full.
 //
 // The borrower keeps spans nested and at most kMaxNesting deep, and ends them
 // before the inference.
@@ -40,6 +41,11 @@ class Recorder {
   void EndInference(uint64_t ticks, uint32_t status_code,
                     const Evidence& evidence = {});
   void AddCall(uint64_t ticks, uint32_t flags);
+  // Keeps the events so far out of the backlog.
+  void RequirePromptFold() { may_wait_ = false; }
+
+  // Directly before EndInference: charges it with ticks of our own work.
+  void AddOwnWork(uint64_t ticks);
 
   void Begin(uint16_t subgraph, uint32_t node);
   void End();
@@ -65,7 +71,7 @@ class Recorder {
 
   // Past this there is still room to end every span and the inference.
   static constexpr size_t kSoftCapacity =
-      kCapacity - kMaxNesting - 4 - Event::SpaceFor(sizeof(Evidence));
+      kCapacity - kMaxNesting - 5 - Event::SpaceFor(sizeof(Evidence));
 
   void MakeRoom(size_t events);
   void Append(Event event);
@@ -78,6 +84,9 @@ class Recorder {
   Event* inference_ = nullptr;
   // The last kBegin or kChain, if no other event but its end came after it.
   Event* last_span_ = nullptr;
+  // Whether the buffer holds one whole inference or call, whose folding is
+  // routine.
+  bool may_wait_ = false;
   std::atomic<bool> borrowed_{false};
   std::atomic<bool> holds_events_{false};
   Statistics& statistics_;

@@ -14,8 +14,8 @@
 
 namespace opscope::profiling {
 
-// A fixed number of series, each with 2 KiB of 32-bit counters for 4 ns to
-// 16 s. Counters are ordered by bucket first, so neighbouring series share
+// A fixed number of series, each with 480 32-bit counters for 4 ns to
+// 4 s. Counters are ordered by bucket first, so neighbouring series share
 // cache lines, and unused buckets are never paged in. Other durations, and
 // counters that wrap, go to a list that grows on demand. Not thread-safe.
 class SeriesTable {
@@ -61,7 +61,7 @@ class SeriesTable {
 
  private:
   static constexpr int kFirstBucket = -28 * report::kBucketsPerOctave;
-  static constexpr uint32_t kBuckets = 32 * report::kBucketsPerOctave;
+  static constexpr uint32_t kBuckets = 30 * report::kBucketsPerOctave;
 
   struct Steady {
     uint64_t total = 0;

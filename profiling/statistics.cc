@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opscope/profiling/clock.h"
+#include "opscope/profiling/folder.h"
 #include "opscope/report/hash.h"
 
 namespace opscope::profiling {
@@ -106,12 +107,19 @@ void Statistics::CountBareInference(bool failed) noexcept {
   ++(failed ? bare_failures_ : bare_successes_);
 }
 
+void Statistics::FoldBacklog(Shard& shard) noexcept {
+  if (shard.backlog.begin() == shard.backlog.end()) return;
+  Folder(*this).Fold(shard.backlog.begin(), shard.backlog.end(), &shard);
+  shard.backlog.Clear();
+}
+
 void Statistics::Read(bool reset, Reader& reader) {
   const TickRate rate = TickRate::OfThisMachine();
   const uint64_t now_ticks = Ticks();
   const uint64_t now_unix_ns = UnixNs();
   shards_.ForEach([&](Shard& shard) {
     const std::lock_guard lock(shard.mutex);
+    FoldBacklog(shard);
     for (const auto& stats : shard.plans) {
       if (stats == nullptr || stats->empty()) continue;
       report::PlanT plan = stats->Read();

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "opscope/profiling/append_only_list.h"
+#include "opscope/profiling/backlog.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/profiling/plan_stats.h"
 
@@ -63,6 +64,8 @@ class Statistics {
 
   struct Shard {
     std::mutex mutex;
+    // Older than any events that a recorder holds.
+    Backlog backlog;
     std::array<std::unique_ptr<PlanStats>, kMaxPlans> plans;
     std::vector<LoggedEvent> events;
   };
@@ -91,6 +94,8 @@ class Statistics {
   void Log(const EventView& event) noexcept;
   void CountLoss(Loss loss, uint64_t count = 1) noexcept;
   void CountBareInference(bool failed) noexcept;
+  // `shard` must be locked.
+  void FoldBacklog(Shard& shard) noexcept;
 
   // Waits for each shard in turn. With `reset`, clears what `reader` has taken.
   void Read(bool reset, Reader& reader);

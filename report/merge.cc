@@ -246,10 +246,19 @@ void MergePlan(PlanT& from, List<PlanT>& into) {
               MergeSeries(condition.latency.get(), into.latency);
             });
   if (from.outliers) MergeOutliers(*from.outliers, Ensure(sum->outliers));
+  MergeOverhead(from.overhead.get(), sum->overhead);
   MergeTimelines(from.timelines, sum->timelines);
   for (size_t i = 0; i < from.subgraphs.size(); ++i) {
     MergeSubgraph(*from.subgraphs[i], *sum->subgraphs[i]);
   }
+}
+
+void MergeOverhead(const OverheadT* from, std::unique_ptr<OverheadT>& into) {
+  if (from == nullptr) return;
+  OverheadT& sum = Ensure(into);
+  sum.inferences += from->inferences;
+  sum.inference_ns += from->inference_ns;
+  sum.own_ns += from->own_ns;
 }
 
 void MergePartition(PartitionT& from, PartitionT& into) {
@@ -282,8 +291,9 @@ void AddLoss(std::string_view reason, uint64_t count, List<LossT>& into) {
   LossT* loss =
       Find(into, 0, [&](const LossT& known) { return known.reason == reason; });
   if (loss == nullptr) {
-    loss = &Append(into);
-    loss->reason = reason;
+    LossT first;
+    first.reason = reason;
+    loss = &Append(into, std::move(first));
   }
   loss->count += count;
 }

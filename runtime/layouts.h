@@ -195,6 +195,16 @@ struct GpuSettings {
   int32_t backend;  // 1 is OpenCL, 2 is OpenGL.
 };
 
+// The start of XNNPACK's private `xnn_runtime`, on 64-bit Linux. No header has
+// it, so XnnpackTimers proves it on each live one.
+struct XnnpackRuntime {
+  uint64_t others[8];
+  uint8_t is_profiling;
+  // On the monotonic clock, when its last profiled run started.
+  int64_t start_seconds;
+  int64_t start_nanoseconds;
+};
+
 }  // namespace opscope::runtime
 
 #endif  // OPSCOPE_RUNTIME_LAYOUTS_H_

@@ -42,11 +42,25 @@ environment() {
   cp "$2" ".deps/$1/requirements.txt"
 }
 
-# Usage: build FOLDER [CMAKE_OPTION...]
+# Usage: conda_environment NAME PACKAGE...
+conda_environment() {
+  local prefix=$PWD/.deps/$1
+  shift
+  [[ $(cat "$prefix/wanted" 2>/dev/null) != "$*" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "Getting $* needs micromamba on the PATH." >&2
+    return 1
+  fi
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels \
+    --channel conda-forge "$@" >&2
+  echo "$*" >"$prefix/wanted"
+}
+
+# Usage: [TARGET=NAME] build FOLDER [CMAKE_OPTION...]
 build() {
   local folder=$1 generator=(-G Ninja)
   shift
   [[ ! -e $folder/CMakeCache.txt ]] || generator=()
   cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@" >&2
-  cmake --build "$folder" --parallel "$(nproc)" >&2
+  cmake --build "$folder" --target "${TARGET:-all}" --parallel "$(nproc)" >&2
 }

@@ -53,6 +53,16 @@ target_include_directories(compiled_model_app PRIVATE ${opscope_include})
 add_executable(everything_app programs/everything_app.cc)
 target_link_libraries(everything_app PRIVATE test_support)
 
+# It needs only the library, so that `scripts/test --races` builds little.
+add_executable(races programs/races.cc)
+add_dependencies(races test_data)
+target_link_libraries(races PRIVATE opscope_static opscope_internal example_runtime)
+set(races_folder ${PROJECT_BINARY_DIR}/races)
+file(MAKE_DIRECTORY ${races_folder})
+add_test(NAME races COMMAND ${OPSCOPE_RACES_LAUNCHER} $<TARGET_FILE:races>
+  ${made_models}/mixed.tflite ${races_folder})
+set_tests_properties(races PROPERTIES TIMEOUT 900)
+
 function(opscope_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)

@@ -1,6 +1,7 @@
 #include "opscope/profiling/pipeline/pipeline.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "opscope/report/merge.h"
 
@@ -25,11 +26,16 @@ T* FindOrAdd(Pipeline& pipeline, std::string_view name, size_t limit,
       .get();
 }
 
+template <typename T>
+T& AppendNamed(const std::string& name, report::List<T>& list) {
+  T named;
+  named.name = name;
+  return report::Append(list, std::move(named));
+}
+
 void ReadStage(Stage& stage, bool reset, const std::vector<std::string>& labels,
                report::StageT& into) {
-  into.name = stage.name;
-  stage.source_run.Read(reset, into.output);
-  report::MergeSeries(into.output.get(), into.run);
+  stage.source_run.Read(reset, into.output, &into.run);
   stage.run.Read(reset, into.run);
   stage.input.Read(reset, into.input);
   stage.output.Read(reset, into.output);
@@ -44,8 +50,9 @@ void ReadStage(Stage& stage, bool reset, const std::vector<std::string>& labels,
   into.throttled_ns = Take(stage.throttled_ns, reset);
   for (size_t i = 0; i < labels.size(); ++i) {
     if (stage.drops[i].count == 0) continue;
-    report::DropT& drop = report::Append(into.drops);
-    drop.reason = labels[i];
+    report::DropT named;
+    named.reason = labels[i];
+    report::DropT& drop = report::Append(into.drops, std::move(named));
     drop.count = Take(stage.drops[i].count, reset);
     drop.wasted_ns = Take(stage.drops[i].wasted_ns, reset);
   }
@@ -82,21 +89,21 @@ void Pipeline::Resume() {
   paused_ = false;
 }
 
-void Pipeline::ReadStatistics(bool reset, report::PipelineT& pipeline) {
+// Each figure is taken only once it has a place, so a failure loses none.
+void Pipeline::ReadStatistics(bool reset, report::ReportT& report) {
   const std::lock_guard lock(mutex_);
-  pipeline.name = name_;
+  report::PipelineT& pipeline = AppendNamed(name_, report.pipelines);
   const std::vector<std::string> labels = labels_.Read();
   uint64_t first_ns = kNever;
   uint64_t last_ns = 0;
   for (const auto& stage : stages_) {
-    ReadStage(*stage, reset, labels, report::Append(pipeline.stages));
+    ReadStage(*stage, reset, labels, AppendNamed(stage->name, pipeline.stages));
     first_ns = std::min(first_ns, ~Take(stage->inverted_first_ns, reset));
     last_ns = std::max(last_ns, Take(stage->last_ns, reset));
+    pipeline.active_ns = Elapsed(first_ns, last_ns);
   }
-  pipeline.active_ns = Elapsed(first_ns, last_ns);
   for (const auto& stream : streams_) {
-    report::StreamT& into = report::Append(pipeline.streams);
-    into.name = stream->name;
+    report::StreamT& into = AppendNamed(stream->name, pipeline.streams);
     into.is_back_edge = stream->is_back_edge;
     into.emitted = Take(stream->emitted, reset);
     into.consumed = Take(stream->consumed, reset);
@@ -105,7 +112,9 @@ void Pipeline::ReadStatistics(bool reset, report::PipelineT& pipeline) {
   }
   end_to_end_.Read(reset, pipeline.end_to_end);
   for (size_t i = 0; i < losses_.size(); ++i) {
-    report::AddLoss(kLossNames[i], Take(losses_[i], reset), pipeline.losses);
+    const uint64_t count = losses_[i];
+    report::AddLoss(kLossNames[i], count, pipeline.losses);
+    if (reset) losses_[i] -= count;
   }
 }
 

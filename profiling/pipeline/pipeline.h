@@ -109,8 +109,8 @@ class Pipeline {
   void Pause() { paused_ = true; }
   void Resume();
 
-  // Adds the statistics to `pipeline`. Open and close times outlast a reset.
-  void ReadStatistics(bool reset, report::PipelineT& pipeline);
+  // Appends a pipeline to `report`. Open and close times outlast a reset.
+  void ReadStatistics(bool reset, report::ReportT& report);
   // Adds a capture of the events after `bookmark`, and their losses.
   void ReadEvents(EventRing::Bookmark& bookmark, report::PipelineT& pipeline);
 

@@ -1,12 +1,22 @@
 #include "opscope/profiling/pipeline/shared_series.h"
 
+#include <utility>
+
 namespace opscope::profiling {
 
-void SharedSeries::Read(bool reset, std::unique_ptr<report::SeriesT>& into) {
-  report::SeriesT series;
+void SharedSeries::Read(bool reset, std::unique_ptr<report::SeriesT>& into,
+                        std::unique_ptr<report::SeriesT>* also_into) {
   // Room first, so that a failed allocation takes nothing.
-  series.buckets.reserve(kBuckets);
-  series.bucket_counts.reserve(kBuckets);
+  const auto with_room = [](const report::SeriesT* start) {
+    auto copy = std::make_unique<report::SeriesT>();
+    copy->buckets.reserve(kBuckets);
+    copy->bucket_counts.reserve(kBuckets);
+    report::MergeSeries(start, copy);
+    return copy;
+  };
+  auto sum = with_room(into.get());
+  auto other_sum = also_into != nullptr ? with_room(also_into->get()) : nullptr;
+  report::SeriesT series = std::move(*with_room(nullptr));
   series.count = series.zero_count = Take(counts_[0], reset);
   for (uint32_t i = 1; i < kBuckets; ++i) {
     if (counts_[i].load(std::memory_order_relaxed) == 0) continue;
@@ -21,7 +31,11 @@ void SharedSeries::Read(bool reset, std::unique_ptr<report::SeriesT>& into) {
   series.min = ~Take(inverted_min_, reset);
   if (series.min > series.max)
     series.min = series.max = series.total / series.count;
-  report::MergeSeries(&series, into);
+  report::MergeSeries(&series, sum);
+  into = std::move(sum);
+  if (also_into == nullptr) return;
+  report::MergeSeries(&series, other_sum);
+  *also_into = std::move(other_sum);
 }
 
 }  // namespace opscope::profiling

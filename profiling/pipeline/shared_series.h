@@ -45,7 +45,8 @@ class SharedSeries {
 
   // Adds it to `into`. A sample that races with this may have its count in one
   // reading and its time in the next.
-  void Read(bool reset, std::unique_ptr<report::SeriesT>& into);
+  void Read(bool reset, std::unique_ptr<report::SeriesT>& into,
+            std::unique_ptr<report::SeriesT>* also_into = nullptr);
 
  private:
   // Below 1 ns, so the first counter is free for zeros.

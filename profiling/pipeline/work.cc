@@ -298,11 +298,11 @@ Marks::Work* Marks::NestingWork(Thread& thread) {
              : nullptr;
 }
 
-void Marks::Inference(uint64_t plan_key, uint64_t start_ticks,
+bool Marks::Inference(uint64_t plan_key, uint64_t start_ticks,
                       uint64_t end_ticks, bool suspended) {
   Thread& thread = ThisThread();
   Work* work = NestingWork(thread);
-  if (work == nullptr) return;
+  if (work == nullptr) return false;
   Pipeline& pipeline = work->stage->pipeline;
   const uint64_t start_ns = pipeline.epoch_.ToUnixNs(start_ticks);
   const uint64_t ns = Elapsed(start_ns, pipeline.epoch_.ToUnixNs(end_ticks));
@@ -316,6 +316,7 @@ void Marks::Inference(uint64_t plan_key, uint64_t start_ticks,
   work->inference_ticks = start_ticks;
   Record(thread, pipeline, TraceKind::Inference, work->stage->number, 0,
          start_ns, static_cast<int64_t>(plan_key), static_cast<int64_t>(ns));
+  return true;
 }
 
 void Marks::NestOperators(const Flight& flight) {

@@ -31,8 +31,9 @@ class Marks {
                    uint64_t begin_ns, uint64_t end_ns);
 
   // An inference has ended on this thread. If that is inside work, it nests
-  // there, and so do its operators when they come to NestOperators.
-  static void Inference(uint64_t plan_key, uint64_t start_ticks,
+  // there, and the result is true: its operators should come to NestOperators
+  // before the work ends.
+  static bool Inference(uint64_t plan_key, uint64_t start_ticks,
                         uint64_t end_ticks, bool suspended);
   static void NestOperators(const Flight& flight);
 

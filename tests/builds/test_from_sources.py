@@ -45,7 +45,6 @@ def check_installation(folder, *source, **options):
         "ai-edge-litert==2.4.1",
         "numpy==2.4.6",
         *source,
-        env=JOBS,
         timeout=1800,
         **options,
     )
@@ -54,15 +53,32 @@ def check_installation(folder, *source, **options):
     assert "XNNPACK" in table and "2.4.1" in table
 
 
-def test_pip_builds_a_wheel_that_works(clone, tmp_path):
+@pytest.fixture(scope="module")
+def cached(tmp_path_factory):
+    """Lets pip's builds of the same sources share their compiling."""
+    root = tmp_path_factory.mktemp("pip")
+    return {
+        **JOBS,
+        "TMPDIR": str(root),
+        "SKBUILD_BUILD_DIR": "build-wheel",
+        "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
+        "CCACHE_DIR": str(root / "ccache"),
+        "CCACHE_BASEDIR": str(root.parent),
+    }
+
+
+@pytest.mark.parametrize("source", [".", "git+file://{}"])
+def test_pip_installs_from_sources(clone, cached, tmp_path, source):
+    checkout = shutil.copytree(clone, tmp_path / "checkout")
+    check_installation(tmp_path, source.format(clone), cwd=checkout, env=cached)
+
+
+def test_pip_builds_a_typed_wheel_that_works(clone, cached, tmp_path):
+    checkout = shutil.copytree(clone, tmp_path / "checkout")
     pip = [sys.executable, "-m", "pip"]
-    run(*pip, "wheel", clone, cwd=tmp_path, env=JOBS, timeout=1800)
+    run(*pip, "wheel", checkout, cwd=tmp_path, env=cached, timeout=1800)
     (wheel,) = tmp_path.glob("opscope-*-py3-none-*.whl")
     check_installation(tmp_path, wheel)
-    # From a checkout or a git URL, pip would go on to build the same wheel.
-    for source in (".", f"git+file://{clone}"):
-        resolved = run(*pip, "install", "--dry-run", source, cwd=clone).stdout
-        assert "Would install opscope-" in resolved
 
     (tmp_path / "app.py").write_text(APP + "opscope.Monitor('m', level='all')")
     python = f"--python-executable={tmp_path}/venv/bin/python"

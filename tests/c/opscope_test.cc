@@ -3,9 +3,12 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <filesystem>
 #include <string>
 
 #include "opscope/analysis/load.h"
+#include "opscope/c/reports.h"
+#include "opscope/report/file.h"
 #include "opscope/tests/support/harness.h"
 
 namespace opscope {
@@ -56,6 +59,19 @@ TEST(CApi, BadArgumentsAreNamed) {
   EXPECT_THAT(OpscopeLastError(), HasSubstr("warm-up"));
   EXPECT_EQ(options.SetKernelBudget(NAN), kOpscopeInvalidArgument);
   EXPECT_THAT(OpscopeLastError(), HasSubstr("budget"));
+}
+
+TEST(CApi, AReportThatNoReaderWouldOpenIsRefusedAndNotReset) {
+  report::ReportT huge;
+  report::Append(huge.models).name.resize(report::kMaxReportBytes);
+  const std::string path = ::testing::TempDir() + "huge.opscope";
+  const auto reporter = [&](const auto& deliver) {
+    EXPECT_FALSE(deliver(huge));
+    return false;
+  };
+  EXPECT_EQ(c::WriteReport(reporter, path.c_str()), kOpscopeLimitReached);
+  EXPECT_THAT(OpscopeLastError(), HasSubstr("256 MiB"));
+  EXPECT_FALSE(std::filesystem::exists(path));
 }
 
 TEST(CApi, AMonitorThatSawNothingWritesAValidReport) {

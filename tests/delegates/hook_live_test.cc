@@ -179,39 +179,73 @@ TEST_F(Hooks, HideFromLiteRtsGpuDelegateOrStepAside) {
               HasSubstr("cannot hide"));
 }
 
-TEST(Plugin, LoadsThroughTheRuntimesOwnLoader) {
-  struct Options {
-    const char* path;
-    int count;
-    std::array<const char*, 256> keys;
-    std::array<const char*, 256> values;
-    void* insert;
-  };
-  const std::string output =
-      ::testing::TempDir() + "plugin-" + std::to_string(getpid());
-  const Options options = {
-      LibraryPath(), 2, {"name", "output"}, {"face", output.c_str()}};
-  auto* create = Runtime().Find<TfLiteDelegate*(const Options*)>(
-      "TfLiteExternalDelegateCreate");
-  {
-    // Google's Android build has no such loader.
-    const cli::OwnedDelegate plugin =
-        create != nullptr
-            ? cli::OwnedDelegate(create(&options),
-                                 Runtime().Find<void(TfLiteDelegate*)>(
-                                     "TfLiteExternalDelegateDelete"))
-            : cli::LoadDelegate(Runtime(), LibraryPath(), 1,
-                                {"name=face", "output=" + output});
-    const auto xnnpack = Xnnpack();
-    Interpreter interpreter(kFace, nullptr, {plugin.get(), xnnpack.get()});
-    interpreter.Run(3);
-    EXPECT_TRUE(interpreter.Outputs() == PlainOutputs(kFace, {xnnpack.get()}));
+class Plugin : public ::testing::Test {
+ protected:
+  ~Plugin() override { std::filesystem::remove(output_); }
+
+  // Through the runtime's own loader, which Google's Android build lacks.
+  cli::OwnedDelegate Load() const {
+    struct Options {
+      const char* path;
+      int count;
+      std::array<const char*, 256> keys;
+      std::array<const char*, 256> values;
+      void* insert;
+    };
+    const Options options = {
+        LibraryPath(), 2, {"name", "output"}, {"face", output_.c_str()}};
+    auto* create = Runtime().Find<TfLiteDelegate*(const Options*)>(
+        "TfLiteExternalDelegateCreate");
+    if (create == nullptr) {
+      return cli::LoadDelegate(Runtime(), LibraryPath(), 1,
+                               {"name=face", "output=" + output_});
+    }
+    return {create(&options), Runtime().Find<void(TfLiteDelegate*)>(
+                                  "TfLiteExternalDelegateDelete")};
   }
-  const report::ReportT report = analysis::LoadReport(output);
-  std::filesystem::remove(output);
-  EXPECT_EQ(report.models.at(0)->name, "face");
-  EXPECT_EQ(analysis::Summarize(*report.models[0]).partitions.at(0).time->count,
-            3U);
+
+  void RunAndCompare(Interpreter& interpreter) {
+    interpreter.Run(3);
+    EXPECT_TRUE(interpreter.Outputs() == PlainOutputs(kFace, {xnnpack_.get()}));
+  }
+
+  void CheckReport() const {
+    const report::ReportT report = analysis::LoadReport(output_);
+    EXPECT_EQ(report.models.at(0)->name, "face");
+    EXPECT_EQ(
+        analysis::Summarize(*report.models[0]).partitions.at(0).time->count,
+        3U);
+  }
+
+  const std::string output_ =
+      ::testing::TempDir() + "plugin-" + std::to_string(getpid());
+  const cli::OwnedDelegate xnnpack_ = Xnnpack();
+};
+
+TEST_F(Plugin, WorksInTheInterpretersOptions) {
+  {
+    const cli::OwnedDelegate plugin = Load();
+    Interpreter interpreter(kFace, nullptr, {plugin.get(), xnnpack_.get()});
+    RunAndCompare(interpreter);
+  }
+  CheckReport();
+}
+
+// benchmark_model applies its delegates to a built interpreter.
+TEST_F(Plugin, WorksWhenAppliedLaterInEitherOrder) {
+  for (const bool comes_first : {true, false}) {
+    {
+      const cli::OwnedDelegate plugin = Load();
+      Interpreter interpreter(kFace, nullptr);
+      std::array<TfLiteDelegate*, 2> order = {plugin.get(), xnnpack_.get()};
+      if (!comes_first) std::swap(order[0], order[1]);
+      for (TfLiteDelegate* delegate : order)
+        ASSERT_EQ(interpreter.Apply(delegate), runtime::kOk);
+      interpreter.Reset();
+      RunAndCompare(interpreter);
+    }
+    CheckReport();
+  }
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include "opscope/tests/support/allocations.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <malloc.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
-#include <cstring>
 #include <new>
 
 namespace opscope::test {
@@ -12,10 +14,26 @@ namespace {
 
 thread_local AllocationWatch* current_watch = nullptr;
 
-bool IsInRuntime(void* address) {
-  Dl_info info = {};
-  return dladdr(address, &info) != 0 &&
-         std::strstr(info.dli_fname, "tensorflowlite") != nullptr;
+// Whether the nearest caller outside the C++ library is not this program.
+bool IsForAnotherLibrary(void* caller) {
+  const auto library_of = [](void* address) {
+    dl_find_object found = {};
+    _dl_find_object(address, &found);
+    return found.dlfo_map_start;
+  };
+  static const void* const program =
+      library_of(reinterpret_cast<void*>(&HeapBytes));
+  static const void* const standard =
+      library_of(reinterpret_cast<void*>(&std::get_new_handler));
+  std::array<void*, 12> frames = {};
+  if (library_of(caller) == standard) {
+    void** const end = frames.data() + backtrace(frames.data(), frames.size());
+    for (void** frame = std::find(frames.data(), end, caller);
+         frame < end && library_of(caller) == standard; ++frame) {
+      caller = *frame;
+    }
+  }
+  return library_of(caller) != program;
 }
 
 }  // namespace
@@ -29,7 +47,7 @@ AllocationWatch::~AllocationWatch() { current_watch = nullptr; }
 
 bool AllocationWatch::Admit(void* caller) {
   AllocationWatch* watch = current_watch;
-  if (watch == nullptr || IsInRuntime(caller)) return true;
+  if (watch == nullptr || IsForAnotherLibrary(caller)) return true;
   ++watch->count_;
   return watch->fail_at_ == 0 ||
          (watch->persist_ ? watch->count_ < watch->fail_at_

@@ -7,8 +7,8 @@
 
 namespace opscope::test {
 
-// While it lives, counts this thread's allocations, apart from those that a
-// TFLite library makes directly.
+// While it lives, counts this thread's allocations, apart from those of a
+// runtime or another loaded library.
 class AllocationWatch {
  public:
   // With `fail_at`, that allocation fails, counting from 1; with `persist`, so

@@ -1,0 +1,82 @@
+// Layouts that no real XNNPACK has must never be written to.
+
+#include "opscope/delegates/xnnpack_timers.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "opscope/profiling/clock.h"
+
+namespace opscope::delegates {
+namespace {
+
+class Timers : public ::testing::Test {
+ protected:
+  Timers() { runtime_->is_profiling = 1; }
+
+  // Whether the switch was off during the run.
+  bool Run(bool notes_its_start = true) {
+    timers_.Stop(partition_.data());
+    const bool was_off = runtime_->is_profiling == 0;
+    if (!was_off && notes_its_start) {
+      const uint64_t before = profiling::MonotonicNs();
+      while (profiling::MonotonicNs() == before) continue;
+      const auto now = static_cast<int64_t>(profiling::MonotonicNs());
+      runtime_->start_seconds = now / 1'000'000'000;
+      runtime_->start_nanoseconds = now % 1'000'000'000;
+    }
+    timers_.Resume();
+    EXPECT_EQ(runtime_->is_profiling, 1);
+    return was_off;
+  }
+
+  void* const deleter_ = reinterpret_cast<void*>(&std::abort);
+  const std::unique_ptr<runtime::XnnpackRuntime> runtime_ =
+      std::make_unique<runtime::XnnpackRuntime>();
+  std::array<void*, 8> partition_ = {deleter_, runtime_.get()};
+  XnnpackTimers timers_;
+};
+
+TEST_F(Timers, StopOnlyAfterATrialRun) {
+  for (const size_t place : {0, 3}) {
+    for (const size_t order : {0, 1}) {
+      partition_ = {};
+      partition_[place + order] = deleter_;
+      partition_[place + 1 - order] = runtime_.get();
+      timers_ = {};
+      timers_.Find(partition_.data(), "2.21.0");
+      EXPECT_FALSE(Run());
+      EXPECT_TRUE(Run());
+    }
+  }
+}
+
+TEST_F(Timers, NeverStopIfTheTrialFails) {
+  timers_.Find(partition_.data(), "2.21.0");
+  Run(/*notes_its_start=*/false);
+  EXPECT_FALSE(Run() || Run());
+}
+
+TEST_F(Timers, NeverStopOnAnUnknownVersion) {
+  for (const char* version : {"", "2.", "2.5.0", "2.22.0", "3.0.0"}) {
+    timers_ = {};
+    timers_.Find(partition_.data(), version);
+    EXPECT_FALSE(Run() || Run()) << version;
+  }
+}
+
+TEST_F(Timers, NeverStopWithoutTheDeleter) {
+  timers_.Find(partition_.data(), "2.21.0");
+  Run();
+  partition_[0] = nullptr;
+  EXPECT_FALSE(Run());
+  timers_ = {};
+  timers_.Find(partition_.data(), "2.21.0");
+  EXPECT_FALSE(Run() || Run());
+}
+
+}  // namespace
+}  // namespace opscope::delegates
