@@ -1,6 +1,6 @@
-"""The instructions that opscope adds to real models, counted by Callgrind.
+"""The instructions that opscope adds to a real model, counted by Callgrind.
 
-usage: instructions.py BUILD
+usage: instructions.py BUILD [MOST_INFERENCES]
 """
 
 import re
@@ -8,11 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-MODELS = ["face_detection_short_range", "hand_landmark_lite"]
-COUNTED_INFERENCES = 2  # In overhead/main.cc.
+MODEL = "face_detection_short_range"
+# Enough inferences to fold a backlog, by delegate.
+INFERENCES = {"none": 12, "xnnpack": 60}
 
 
-def count(build: Path, *case: str) -> float:
+def count(build: Path, delegate: str, profiler: str, inferences: int) -> float:
     result = subprocess.run(
         [
             "valgrind",
@@ -21,24 +22,27 @@ def count(build: Path, *case: str) -> float:
             "--callgrind-out-file=/dev/null",
             str(build / "bin/overhead"),
             "count",
-            *case,
+            MODEL,
+            delegate,
+            profiler,
+            str(inferences),
         ],
         check=True,
         capture_output=True,
         text=True,
     )
     (collected,) = re.findall(r"Collected : (\d+)", result.stderr)
-    return int(collected) / COUNTED_INFERENCES
+    return int(collected) / inferences
 
 
-def main(build: Path) -> None:
+def main(build: Path, most: int) -> None:
     print(f"\n{'Instructions per inference':38}{'without':>12}{'added':>8}{'share':>9}")
-    for delegate, label in [("none", "CPU"), ("xnnpack", "XNNPACK")]:
-        for model in MODELS:
-            bare = count(build, model, delegate, "none")
-            added = count(build, model, delegate, "opscope") - bare
-            print(f"  {model:28}{label:8}{bare:12.0f}{added:8.0f}{added / bare:9.4%}")
+    for delegate, enough in INFERENCES.items():
+        inferences = min(enough, most)
+        bare = count(build, delegate, "none", inferences)
+        added = count(build, delegate, "opscope", inferences) - bare
+        print(f"  {MODEL:28}{delegate:8}{bare:12.0f}{added:8.0f}{added / bare:9.4%}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else sys.maxsize)

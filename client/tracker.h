@@ -36,28 +36,28 @@ class Tracker final : public telemetry::TelemetryProfiler,
                                     int64_t subgraph_idx) override {
     const uint32_t limit = chain_limit_.load(std::memory_order_relaxed);
     if (limit == kIgnoreNodes) return kIgnoredHandle;
-    if (IsHolder()) {
-      const uint32_t step = chain_.begun;
-      if (step < limit && step == chain_.ended &&
-          subgraph_idx == chain_.subgraph && op_idx == chain_.nodes[step]) {
-        chain_.begun = step + 1;
-        if (crumb_ != nullptr) crumb_->SetNode(op_idx);
-        return step;
-      }
+    if (Rarely(!IsHolder())) return Begin(op_name, op_idx, subgraph_idx);
+    const uint32_t step = chain_.begun;
+    if (Rarely(step >= limit) || Rarely(step != chain_.ended) ||
+        Rarely(subgraph_idx != chain_.subgraph) ||
+        Rarely(op_idx != chain_.nodes[step])) {
+      return Begin(op_name, op_idx, subgraph_idx);
     }
-    return Begin(op_name, op_idx, subgraph_idx);
+    chain_.begun = step + 1;
+    if (crumb_ != nullptr) crumb_->SetNode(op_idx);
+    return step;
   }
 
   void ReportEndOpInvokeEvent(uint32_t event_handle) override {
     if (event_handle == kIgnoredHandle) return;
-    if (IsHolder() && event_handle == chain_.ended &&
-        event_handle < chain_.begun) {
-      uint64_t* const end_ticks = chain_.end_ticks;
-      chain_.ended = event_handle + 1;
-      if (end_ticks != nullptr) end_ticks[event_handle] = profiling::Ticks();
-      return;
+    if (Rarely(!IsHolder()) || Rarely(event_handle != chain_.ended) ||
+        Rarely(event_handle >= chain_.begun)) {
+      return End(event_handle);
     }
-    End(event_handle);
+    uint64_t* const end_ticks = chain_.end_ticks;
+    chain_.ended = event_handle + 1;
+    if (!Rarely(end_ticks == nullptr))
+      end_ticks[event_handle] = profiling::Ticks();
   }
 
   void ReportOpInvokeEvent(const char* op_name, uint64_t elapsed_time,
@@ -98,6 +98,9 @@ class Tracker final : public telemetry::TelemetryProfiler,
     int32_t node = -1;
     const report::PartitionT* partition = nullptr;
   };
+
+  // Keeps taken branches off the hot path.
+  static bool Rarely(bool condition) { return __builtin_expect(condition, 0); }
 
   bool IsHolder() const {
     return holder_.load(std::memory_order_relaxed) ==

@@ -23,10 +23,11 @@ target_link_libraries(opscope_objects PRIVATE opscope_internal opscope_xxhash
 target_include_directories(opscope_objects SYSTEM PRIVATE
   ${opscope_cpuinfo_include})
 
-# What no inference or stage runs is built for size.
+# What no inference, stage or interpreter's set-up runs is built for size.
 opscope_sources(cold report client client/otlp c)
 list(FILTER cold EXCLUDE REGEX
   "/(client/(attachment|inference_counter|recording|tracker[a-z_]*|witness)|c/pipeline|report/hash)\\.cc$")
+list(APPEND cold ${PROJECT_SOURCE_DIR}/profiling/plan_stats_read.cc)
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:Release,RelWithDebInfo>:-Os>")
 

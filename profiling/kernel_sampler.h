@@ -15,9 +15,9 @@ namespace opscope::profiling {
 // thread-safe.
 class KernelSampler {
  public:
-  // XNNPACK's report and our folding of it with cold caches, rounded up from
+  // XNNPACK's report and our folding of it in a real model, rounded up from
   // the benchmark.
-  static constexpr double kKernelCostNs = 500;
+  static constexpr double kKernelCostNs = 300;
   static constexpr uint32_t kBurstInferences = 64;
 
   // A budget of 1 or more samples every inference.

@@ -1,36 +1,11 @@
 #include "opscope/profiling/plan_stats.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "opscope/profiling/kernel_identity.h"
 #include "opscope/profiling/limits.h"
 
 namespace opscope::profiling {
-namespace {
-
-void DescribeMemory(const Plan::Observed& observed,
-                    report::SubgraphMemoryT& into) {
-  const MemoryPlan& memory = observed.memory;
-  into.arena_bytes =
-      std::max<uint64_t>(memory.arena_bytes, observed.largest_arena_bytes);
-  into.persistent_arena_bytes = memory.persistent_arena_bytes;
-  const int32_t* shape = memory.dimensions.data();
-  for (const MemoryPlan::Tensor& tensor : memory.tensors) {
-    report::LiveTensorT& live = report::Append(into.tensors);
-    live.index = tensor.index;
-    live.type = tensor.type;
-    live.shape.assign(shape, shape + tensor.rank);
-    shape += tensor.rank;
-    live.storage = tensor.storage;
-    live.bytes = tensor.bytes;
-    live.offset = tensor.offset;
-    live.first_step = tensor.first_step;
-    live.last_step = tensor.last_step;
-  }
-}
-
-}  // namespace
 
 PlanStats::PlanStats(const Plan& plan)
     : steps_(plan.step_count),
@@ -92,45 +67,6 @@ void PlanStats::AddSampledRun(uint32_t step, uint64_t ns, bool steady) {
   partition.sampled = partition.sampled + report::TallyOfOne(ns, steady);
 }
 
-void PlanStats::ReadPartition(const Partition& partition,
-                              report::PartitionT& into) const {
-  into.sampled = partition.sampled;
-  for (const Kernel& kernel : partition.kernels) {
-    auto time = kernel_tables_[kernel.table].Read(kernel.series);
-    if (time == nullptr) continue;
-    report::Append(into.kernels, KernelIdentity::Decode(kernel.identity)).time =
-        std::move(time);
-  }
-}
-
-report::PlanT PlanStats::Read() const {
-  report::PlanT result = Describe(plan_);
-  result.inferences = counts_.inferences;
-  result.failed = counts_.failed;
-  result.cancelled = counts_.cancelled;
-  result.detailed = counts_.detailed;
-  result.total_ns = counts_.total_ns;
-  result.latency = whole_.Read(kLatency);
-  result.first = whole_.Read(kFirst);
-  result.call = whole_.Read(kCall);
-  result.unsteady = whole_.Read(kUnsteady);
-  if (counts_.overhead.inferences > 0)
-    report::Ensure(result.overhead) = counts_.overhead;
-  conditions_.Read(result);
-  flights_.Read(result);
-  uint32_t number = 0;
-  for (const auto& subgraph : result.subgraphs) {
-    for (const auto& step : subgraph->steps) {
-      step->time = steps_.Read(number);
-      if (step->partition && partitions_[number]) {
-        ReadPartition(*partitions_[number], *step->partition);
-      }
-      ++number;
-    }
-  }
-  return result;
-}
-
 void PlanStats::Clear() {
   counts_ = {};
   steps_.Clear();
@@ -141,17 +77,6 @@ void PlanStats::Clear() {
   for (const auto& partition : partitions_) {
     if (partition) partition->sampled = {};
   }
-}
-
-report::PlanT Describe(const Plan& plan) {
-  report::PlanT result = plan.description;
-  for (const Plan::Subgraph& subgraph : plan.subgraphs) {
-    report::SubgraphPlanT& copy =
-        report::Append(result.subgraphs, subgraph.layout->description);
-    if (const Plan::Observed* observed = subgraph.observed)
-      DescribeMemory(*observed, report::Ensure(copy.memory));
-  }
-  return result;
 }
 
 }  // namespace opscope::profiling

@@ -93,9 +93,6 @@ class PlanStats {
   uint32_t free_series_ = 0;
 };
 
-// The plan's steps and memory, without any statistics.
-report::PlanT Describe(const Plan& plan);
-
 }  // namespace opscope::profiling
 
 #endif  // OPSCOPE_PROFILING_PLAN_STATS_H_

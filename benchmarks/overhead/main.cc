@@ -1,7 +1,8 @@
 // What opscope costs an app, beside its peers. scripts/benchmark runs it.
 //
 // usage: overhead [ROUNDS [operators|pauses|attaching|memory]]
-//        overhead count MODEL xnnpack|none opscope|none      for Callgrind
+//        overhead count MODEL xnnpack|none opscope|none INFERENCES   for
+//        Callgrind
 
 #include <fmt/core.h>
 
@@ -21,28 +22,33 @@ void Judge(double figure, double target) {
 namespace {
 
 // Callgrind counts only inside this function.
-[[gnu::noinline]] void CountedInferences(test::Interpreter& interpreter) {
-  interpreter.Run(2);
+[[gnu::noinline]] void CountedInferences(test::Interpreter& interpreter,
+                                         int inferences) {
+  interpreter.Run(inferences);
   asm volatile("");  // So that the call above is no jump.
 }
 
-void Count(const std::string& model, bool has_xnnpack, bool is_monitored) {
+void Count(const std::string& model, bool has_xnnpack, bool is_monitored,
+           int inferences) {
   // Sampling follows time, which Callgrind stretches.
   MonitorOptions options;
   options.SetKernelBudget(0);
   const Monitor monitor =
       DefaultClient().CreateMonitor(model, std::move(options));
   const auto xnnpack = test::Xnnpack();
+  TfLiteInterpreterOptions* settings =
+      test::Runtime().CreateOptions(is_monitored ? monitor.get() : nullptr);
+  test::Runtime().InterpreterOptionsSetNumThreads(settings, 1);
   test::Interpreter interpreter(
-      model, is_monitored ? monitor.get() : nullptr,
-      std::vector(has_xnnpack ? 1 : 0, xnnpack.get()));
+      settings, model, std::vector(has_xnnpack ? 1 : 0, xnnpack.get()));
   interpreter.Run(5);
-  CountedInferences(interpreter);
+  CountedInferences(interpreter, inferences);
 }
 
 void Main(const std::vector<std::string>& words) {
-  if (words.size() == 4 && words[0] == "count")
-    return Count(words[1], words[2] == "xnnpack", words[3] == "opscope");
+  if (words.size() == 5 && words[0] == "count")
+    return Count(words[1], words[2] == "xnnpack", words[3] == "opscope",
+                 std::stoi(words[4]));
   const int rounds = words.empty() ? 200 : std::max(std::stoi(words[0]), 1);
   const auto wants = [&](const char* section) {
     return words.size() < 2 || words[1] == section;

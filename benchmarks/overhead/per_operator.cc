@@ -53,13 +53,12 @@ class Rounds {
 };
 
 // A median hides the rare sampled inferences, so they are measured apart.
-double SampledNs(bool is_cold) {
+double SampledNs() {
   Monitor monitor = test::SamplingEveryRun();
   const auto xnnpack = test::Xnnpack();
   test::Interpreter interpreter("chain", monitor.get(), {xnnpack.get()});
   std::vector<double> times(301);
   for (double& time : times) {
-    if (is_cold) EvictCaches();
     const uint64_t start = profiling::MonotonicNs();
     interpreter.Run();
     time = static_cast<double>(profiling::MonotonicNs() - start) / kOperators;
@@ -85,7 +84,8 @@ void PrintTable(const char* title, const Rounds& warm, const Rounds& cold) {
   }
 }
 
-void Measure(bool xnnpack, int rounds, UnitCosts& costs) {
+// Returns what opscope adds with cold caches.
+double Measure(bool xnnpack, int rounds) {
   std::deque<Subject> subjects;
   std::vector<Subject*> order;
   for (int i = 0; i < kCopies * kCases; ++i) {
@@ -124,15 +124,10 @@ void Measure(bool xnnpack, int rounds, UnitCosts& costs) {
         static_cast<double>(
             report->partitions.at(0).partition.sampled.count()) /
         inferences;
-    const double sampled_ns = SampledNs(/*is_cold=*/false) - warm.Ns(kBare);
-    costs.sampled_kernel = SampledNs(/*is_cold=*/true) - cold.Ns(kBare);
+    const double sampled_ns = SampledNs() - warm.Ns(kBare);
     ratio += rate * sampled_ns / warm.Ns(kFloor);
-    fmt::print(
-        "  a sampled run adds {:.0f} ns warm and {:.0f} ns cold, in {:.4f}% of "
-        "runs\n",
-        sampled_ns, costs.sampled_kernel, rate * 100);
-  } else {
-    costs.node = cold.Ns(kOpscope);
+    fmt::print("  a sampled run adds {:.0f} ns, in {:.4f}% of runs\n",
+               sampled_ns, rate * 100);
   }
   fmt::print("  opscope, in all: {:.2f} floors", ratio);
   Judge(ratio, xnnpack ? 0.25 : 1.5);
@@ -141,20 +136,18 @@ void Measure(bool xnnpack, int rounds, UnitCosts& costs) {
   Judge(warm.Ratio(kLevelOff, kEmpty), 1.1);
   fmt::print("  our allocations in {} inferences: {}", inferences, allocations);
   Judge(static_cast<double>(allocations), 0);
-  if (xnnpack) return;
   const double reported_ns =
       static_cast<double>(report->overhead->own_ns) / inferences / kOperators;
-  fmt::print("  the report states {:.1f} ns: {:.2f} times what is added\n",
-             reported_ns, reported_ns / warm.Ns(kOpscope));
+  fmt::print("  the report states {:.1f} ns\n", reported_ns);
+  return cold.Ns(kOpscope);
 }
 
 }  // namespace
 
-UnitCosts MeasureOperators(int rounds) {
-  UnitCosts costs;
-  Measure(/*xnnpack=*/false, rounds, costs);
-  Measure(/*xnnpack=*/true, rounds, costs);
-  return costs;
+double MeasureOperators(int rounds) {
+  const double node_ns = Measure(/*xnnpack=*/false, rounds);
+  Measure(/*xnnpack=*/true, rounds);
+  return node_ns;
 }
 
 }  // namespace opscope::benchmarks

@@ -15,6 +15,13 @@
 namespace opscope::benchmarks {
 namespace {
 
+// What opscope adds with cold caches, in nanoseconds.
+struct UnitCosts {
+  double inference = 0;
+  double node = 0;
+  double sampled_kernel = 0;
+};
+
 // As after a real inference: the caches are cold, and so much time has passed
 // that opscope reads its thread's CPU clock again.
 double TimeAfterARestNs(Subject& subject) {
@@ -46,8 +53,30 @@ double PerInferenceNs(bool xnnpack, int rounds) {
   return Median(added[3]);
 }
 
+// In one interpreter of a real model, switched in an order that cancels drift.
+double SampledKernelNs(int rounds) {
+  Monitor monitor = test::SamplingEveryRun();
+  const auto xnnpack = test::Xnnpack();
+  test::Interpreter interpreter(test::kFace, monitor.get(), {xnnpack.get()});
+  const auto time_at = [&](OpscopeLevel level) {
+    monitor.SetLevel(level);
+    const uint64_t start = profiling::MonotonicNs();
+    interpreter.Run();
+    return static_cast<double>(profiling::MonotonicNs() - start);
+  };
+  std::vector<double> added(size_t{5} * rounds);
+  for (double& ns : added) {
+    ns = -time_at(kOpscopeLevelNodes);
+    ns += time_at(kOpscopeLevelKernels) + time_at(kOpscopeLevelKernels);
+    ns = (ns - time_at(kOpscopeLevelNodes)) / 2;
+  }
+  const test::Snapshot report(monitor);
+  return Median(added) /
+         static_cast<double>(report->partitions.at(0).partition.kernels.size());
+}
+
 void MeasureModel(const char* model, bool xnnpack, const UnitCosts& costs,
-                  double inference_ns, int rounds) {
+                  int rounds) {
   Subject subject(kOpscope, model, xnnpack);
   subject.monitor().Report(Reset::kYes);
   std::vector<double> times(rounds);
@@ -58,7 +87,7 @@ void MeasureModel(const char* model, bool xnnpack, const UnitCosts& costs,
     return static_cast<double>(report::TallyOf(series).count()) /
            static_cast<double>(report->inferences);
   };
-  double derived_ns = inference_ns;
+  double derived_ns = costs.inference;
   for (const auto& node : report->nodes)
     derived_ns += costs.node * per_inference(node.time.get());
   for (const auto& partition : report->partitions) {
@@ -78,14 +107,17 @@ void MeasureModel(const char* model, bool xnnpack, const UnitCosts& costs,
 
 }  // namespace
 
-void MeasureRealModels(const UnitCosts& costs, int rounds) {
+void MeasureRealModels(double node_ns, int rounds) {
+  UnitCosts costs = {0, node_ns, SampledKernelNs(rounds)};
   fmt::print("\n{:38}{:>8}{:>10}{:>10}\n", "Real models", "ms", "reported",
              "derived");
+  fmt::print("  per sampled kernel of a real model: {:.0f} ns\n",
+             costs.sampled_kernel);
   for (const bool xnnpack : {false, true}) {
-    const double inference_ns = PerInferenceNs(xnnpack, rounds);
+    costs.inference = PerInferenceNs(xnnpack, rounds);
     for (const char* model :
          {test::kFace, "face_detection_full_range", "hand_landmark_lite"}) {
-      MeasureModel(model, xnnpack, costs, inference_ns, rounds);
+      MeasureModel(model, xnnpack, costs, rounds);
     }
   }
 }

@@ -4,18 +4,11 @@
 #ifndef OPSCOPE_BENCHMARKS_OVERHEAD_SECTIONS_H_
 #define OPSCOPE_BENCHMARKS_OVERHEAD_SECTIONS_H_
 
-#include <string>
-
 namespace opscope::benchmarks {
 
-// What opscope adds with cold caches, in nanoseconds.
-struct UnitCosts {
-  double node = 0;
-  double sampled_kernel = 0;
-};
-
-UnitCosts MeasureOperators(int rounds);
-void MeasureRealModels(const UnitCosts& costs, int rounds);
+// Returns what opscope adds to a CPU node with cold caches, in nanoseconds.
+double MeasureOperators(int rounds);
+void MeasureRealModels(double node_ns, int rounds);
 void MeasurePauses(int rounds);
 void MeasureAttaching(int rounds);
 void MeasureMemory(int rounds);

@@ -89,9 +89,10 @@ Subject::Subject(Case which, const std::string& model, bool xnnpack)
 }
 
 TfLiteInterpreterOptions* Subject::Options() {
-  if (which_ == kOpscope || which_ == kLevelOff)
-    return Runtime().CreateOptions(monitor_.get());
-  TfLiteInterpreterOptions* options = Runtime().InterpreterOptionsCreate();
+  const bool is_monitored = which_ == kOpscope || which_ == kLevelOff;
+  TfLiteInterpreterOptions* options =
+      Runtime().CreateOptions(is_monitored ? monitor_.get() : nullptr);
+  Runtime().InterpreterOptionsSetNumThreads(options, 1);
   if (peer_.owner != nullptr)
     Runtime().InterpreterOptionsSetTelemetryProfiler(options, &peer_.callbacks);
   return options;

@@ -70,12 +70,12 @@ TEST(KernelSampler, SpendsItsBudget) {
   };
   EXPECT_EQ(samples(0), 0);
   EXPECT_EQ(samples(1), 10000);
-  // 100 kernels cost 50 us, and a run earns 1 us.
-  EXPECT_NEAR(samples(0.001), 200, 2);
+  // 100 kernels cost 30 us, and a run earns 1 us.
+  EXPECT_NEAR(samples(0.001), 333, 2);
 }
 
 TEST(KernelSampler, AnOutlierRaisesTheRateForAWhileAndIsPaidFor) {
-  KernelSampler sampler(0.001);
+  KernelSampler sampler(0.0006);
   const auto samples_in = [&](int inferences, bool first_is_slow) {
     int samples = 0;
     for (int i = 0; i < inferences; ++i) {
