@@ -99,7 +99,7 @@ void Recording::ExcludeCall() {
 report::Pace Recording::EndInference(profiling::Recorder& recorder,
                                      const profiling::Plan& plan,
                                      std::optional<uint64_t> start_ticks,
-                                     uint64_t end_ticks, bool past_warm_up,
+                                     uint64_t& end_ticks, bool past_warm_up,
                                      uint32_t code) {
   profiling::Evidence evidence;
   if (start_ticks) {

@@ -97,11 +97,12 @@ class Recording {
   void ExcludeCall();
 
   // Ends the recorder's inference, with its evidence, and gives the recorder
-  // back. Without `start_ticks`, the start was not seen.
+  // back. Without `start_ticks`, the start was not seen. `end_ticks` may move,
+  // as Witness::Finish says.
   report::Pace EndInference(profiling::Recorder& recorder,
                             const profiling::Plan& plan,
                             std::optional<uint64_t> start_ticks,
-                            uint64_t end_ticks, bool past_warm_up,
+                            uint64_t& end_ticks, bool past_warm_up,
                             uint32_t code);
 
  private:

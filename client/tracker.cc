@@ -197,9 +197,11 @@ bool Tracker::TryStartInference(int64_t subgraph) {
   past_warm_up_ = (flags & profiling::kSteady) != 0;
   if (start_seen_) flags |= profiling::kStartSeen;
   recorder_->SetPlan(*plan_);
-  start_ticks_ = !starts_now && mark ? *mark : recording_.witness().Start();
+  const bool starts_at_mark = !starts_now && mark;
+  start_ticks_ = starts_at_mark ? *mark : recording_.witness().Start();
   recorder_->BeginInference(start_ticks_, flags);
-  own_ticks_ += profiling::Elapsed(entered, profiling::Ticks());
+  own_ticks_ += profiling::Elapsed(
+      entered, starts_at_mark ? profiling::Ticks() : start_ticks_);
   return true;
 }
 

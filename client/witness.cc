@@ -18,6 +18,10 @@ constexpr uint64_t kReadingIntervalNs = 1'000'000;
 constexpr uint32_t kSampleEvery = 7;
 // After a slow inference, this many starts are read whatever the interval.
 constexpr uint32_t kAlertInferences = 64;
+// On a busy core, Linux switches threads at that very call. A reading that
+// takes this long has waited for the core, which is part of the inference's
+// latency.
+constexpr uint64_t kLostCoreNs = 50'000;
 
 constexpr uint64_t kMinExcessNs = 100'000;
 constexpr uint64_t kSuspensionNs = 200'000'000;
@@ -32,6 +36,16 @@ struct Reading {
 };
 
 thread_local Reading reading;
+
+bool LostCore(const profiling::TickRate& rate, uint64_t before_reading,
+              uint64_t after_reading) {
+  return rate.ToNs(Elapsed(before_reading, after_reading)) >= kLostCoreNs;
+}
+
+bool IsSlow(uint64_t ns, uint64_t typical_ns) {
+  return typical_ns != 0 && ns > 2 * typical_ns &&
+         ns - typical_ns >= kMinExcessNs;
+}
 
 // An accelerator may really take its time, and that belongs in the percentiles.
 bool WasSuspended(const profiling::Plan& plan, uint64_t ns, uint64_t typical_ns,
@@ -58,43 +72,49 @@ uint64_t Witness::Start() {
     return now;
   if (last.alert > 0) --last.alert;
   last.cpu_ns = profiling::ThreadCpuNs();
-  return last.ticks = profiling::Ticks();
+  const uint64_t after = profiling::Ticks();
+  return last.ticks = LostCore(rate_, now, after) ? now : after;
 }
 
 profiling::Evidence Witness::Finish(const profiling::Plan& plan,
-                                    uint64_t start_ticks, uint64_t end_ticks,
+                                    uint64_t start_ticks, uint64_t& end_ticks,
                                     bool steady) {
   profiling::Evidence evidence;
   AddCircumstances(end_ticks, evidence);
-  if (const uint64_t last_end = last_end_ticks_.load(kRelaxed)) {
-    evidence.idle_ns =
-        static_cast<int64_t>(rate_.ToNs(Elapsed(last_end, start_ticks)));
-  }
-  last_end_ticks_.store(end_ticks, kRelaxed);
-
-  const uint64_t ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
+  uint64_t ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
   const uint64_t typical_ns = plan.typical_ns.load(kRelaxed);
   evidence.typical_ns = static_cast<int64_t>(typical_ns != 0 ? typical_ns : ns);
-  const bool slow = steady && typical_ns != 0 && ns > 2 * typical_ns &&
-                    ns - typical_ns >= kMinExcessNs;
-  if (slow) evidence.pace = Pace::Slow;
+  bool slow = steady && IsSlow(ns, typical_ns);
   Reading& last = reading;
   // Shorter ones would mostly measure the clock's own cost.
   evidence.is_sample = steady && last.ticks == start_ticks &&
                        typical_ns >= kMinExcessNs &&
                        ++last.fresh_starts % kSampleEvery == 0;
+  bool suspended = false;
   if ((slow || evidence.is_sample) && last.cpu_ns >= 0 &&
       last.ticks <= start_ticks) {
+    const uint64_t before = profiling::Ticks();
     // With an older reading, this includes CPU time from before the start.
     const uint64_t cpu_ns =
         std::min<uint64_t>(profiling::ThreadCpuNs() - last.cpu_ns, ns);
+    const uint64_t after = profiling::Ticks();
+    if (LostCore(rate_, before, after)) {
+      end_ticks = after;
+      ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
+      slow = IsSlow(ns, typical_ns);
+    }
     if (rate_.ToNs(start_ticks - last.ticks) <= ns / 4)
       evidence.cpu_ns = static_cast<int64_t>(cpu_ns);
-    if (slow && WasSuspended(plan, ns, typical_ns, ns - cpu_ns))
-      evidence.pace = Pace::Suspended;
+    suspended = slow && WasSuspended(plan, ns, typical_ns, Elapsed(cpu_ns, ns));
   }
+  if (const uint64_t last_end = last_end_ticks_.load(kRelaxed)) {
+    evidence.idle_ns =
+        static_cast<int64_t>(rate_.ToNs(Elapsed(last_end, start_ticks)));
+  }
+  last_end_ticks_.store(end_ticks, kRelaxed);
+  if (slow) evidence.pace = suspended ? Pace::Suspended : Pace::Slow;
   if (slow) last.alert = kAlertInferences;
-  if (evidence.pace != Pace::Suspended && ns > 0) {
+  if (!suspended && ns > 0) {
     plan.typical_ns.store(NextTypical(typical_ns, ns, steady), kRelaxed);
   }
   return evidence;

@@ -19,11 +19,12 @@ namespace opscope::client {
 class Witness {
  public:
   // These three are for the inference's thread. Start returns the time, after
-  // any work of its own.
+  // any work of its own but before any wait for the core.
   uint64_t Start();
-  // For a success. Only a `steady` one, past warm-up, can be slow.
+  // For a success. Only a `steady` one, past warm-up, can be slow. Moves
+  // `end_ticks` past any wait for the core.
   profiling::Evidence Finish(const profiling::Plan& plan, uint64_t start_ticks,
-                             uint64_t end_ticks, bool steady);
+                             uint64_t& end_ticks, bool steady);
   // The part of that which a failure gets.
   void AddCircumstances(uint64_t end_ticks,
                         profiling::Evidence& evidence) const;

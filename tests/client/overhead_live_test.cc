@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <ctime>
+#include <thread>
 
 #include "opscope/analysis/describe.h"
 #include "opscope/profiling/clock.h"
@@ -12,6 +14,11 @@
 namespace {
 
 thread_local uint64_t clock_reads = 0;
+
+// As on a busy core, where reading the CPU clock makes Linux switch threads.
+constexpr std::chrono::nanoseconds kWait = std::chrono::milliseconds(20);
+thread_local bool core_is_busy = false;
+thread_local uint64_t waited_ns = 0;
 
 }  // namespace
 
@@ -22,7 +29,12 @@ extern "C" __attribute__((visibility("default"))) int clock_gettime(
   static auto* const real = reinterpret_cast<decltype(&clock_gettime)>(
       dlsym(RTLD_NEXT, "clock_gettime"));
   ++clock_reads;
-  return real(clock, time);
+  const int result = real(clock, time);
+  if (core_is_busy && clock == CLOCK_THREAD_CPUTIME_ID) {
+    std::this_thread::sleep_for(kWait);
+    waited_ns += kWait.count();
+  }
+  return result;
 }
 
 namespace opscope::test {
@@ -98,6 +110,22 @@ TEST(OwnOverhead, CoversSteadyInferencesAndIsUnknownBefore) {
                                     profiling::PicosecondsPerRead() / 1000);
   EXPECT_THAT(analysis::DescribeCaveats(*report),
               ::testing::Contains(::testing::HasSubstr("opscope took about")));
+}
+
+TEST(OwnOverhead, LeavesAWaitForTheCoreToTheInference) {
+  Monitor monitor("three");
+  Interpreter interpreter("three", monitor.get());
+  std::this_thread::sleep_for(kWait);  // So that the first start is read.
+  core_is_busy = true;
+  interpreter.Run(3);
+  waited_ns = 0;
+  constexpr uint64_t kInferences = 21;
+  interpreter.Run(kInferences);
+  core_is_busy = false;
+  ASSERT_GT(waited_ns, kInferences * kWait.count()) << "no wait at an end";
+  const Snapshot report(monitor);
+  EXPECT_GE(report->latency->steady_total, waited_ns * 99 / 100);
+  EXPECT_LT(report->overhead->own_ns, kWait.count() * 2);
 }
 
 }  // namespace
