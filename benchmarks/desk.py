@@ -19,7 +19,7 @@ class Cost(NamedTuple):
 
 
 def measure(*command: str | Path) -> Cost:
-    """The least of three runs. GNU time, since a child of ours would inherit our peak."""
+    """The least of three runs. GNU time, since our own child inherits our peak."""
     costs = []
     for _ in range(3):
         start = time.perf_counter()

@@ -30,6 +30,10 @@ list(FILTER cold EXCLUDE REGEX
 list(APPEND cold ${PROJECT_SOURCE_DIR}/profiling/plan_stats_read.cc)
 set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:Release,RelWithDebInfo>:-Os>")
+opscope_precompile(opscope_objects)
+if(CMAKE_CONFIGURATION_TYPES OR CMAKE_BUILD_TYPE MATCHES "^Rel")
+  set_source_files_properties(${cold} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 add_library(opscope SHARED $<TARGET_OBJECTS:opscope_objects>)
 add_library(opscope_static STATIC $<TARGET_OBJECTS:opscope_objects>)

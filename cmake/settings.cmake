@@ -39,3 +39,12 @@ function(opscope_sources variable)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
+
+# Parsing is most of a build's time, and the tests build everything several times.
+# Other builds do without, and so show an include that is missing.
+function(opscope_precompile target)
+  if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+    target_precompile_headers(${target} PRIVATE <atomic> <filesystem> <functional>
+      <map> <mutex> <thread> [["opscope/report/schema.h"]] ${ARGN})
+  endif()
+endfunction()

@@ -125,8 +125,8 @@ class App {
     const TfLiteTensor* output = TfLiteInterpreterGetOutputTensor(
         interpreter, TfLiteInterpreterGetOutputTensorCount(interpreter) - 1);
     const auto* scores = static_cast<const float*>(TfLiteTensorData(output));
-    faces_ += std::any_of(scores,
-                          scores + TfLiteTensorByteSize(output) / sizeof(float),
+    const size_t count = TfLiteTensorByteSize(output) / sizeof(float);
+    faces_ += std::any_of(scores, scores + count,
                           [](float score) { return score > 0; });
     latency_ += Clock::now() - frame.captured;
     pipeline_.Deliver(frame.id);

@@ -61,7 +61,9 @@ set(races_folder ${PROJECT_BINARY_DIR}/races)
 file(MAKE_DIRECTORY ${races_folder})
 add_test(NAME races COMMAND ${OPSCOPE_RACES_LAUNCHER} $<TARGET_FILE:races>
   ${made_models}/mixed.tflite ${races_folder})
-set_tests_properties(races PROPERTIES TIMEOUT 900)
+# The runtime leaks a byte as it loads, which only the whole stack can excuse.
+set_tests_properties(races PROPERTIES TIMEOUT 900
+  ENVIRONMENT ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8)
 
 function(opscope_test_program name)
   add_executable(${name} ${ARGN})
@@ -80,6 +82,7 @@ file(GLOB gpu CONFIGURE_DEPENDS */*_gpu_test.cc)
 list(REMOVE_ITEM unit ${live} ${gpu})
 
 opscope_test_program(unit_tests ${unit})
+opscope_precompile(unit_tests <gmock/gmock.h> <nlohmann/json.hpp>)
 set_source_files_properties(compatibility/fuzz_test.cc PROPERTIES COMPILE_DEFINITIONS
   OPSCOPE_RECORDED_REPORTS="${CMAKE_CURRENT_SOURCE_DIR}/compatibility")
 opscope_discover(unit_tests unit)
@@ -90,6 +93,7 @@ target_include_directories(layouts_2_12 SYSTEM BEFORE PRIVATE
 opscope_discover(layouts_2_12 2.12)
 
 opscope_test_program(live_tests ${live})
+opscope_precompile(live_tests <gmock/gmock.h> <nlohmann/json.hpp>)
 foreach(version 2.12 2.18 2.21)
   opscope_discover(live_tests ${version} ENVIRONMENT
     OPSCOPE_RUNTIME=${OPSCOPE_DEPS}/runtimes/${version}/libjnitensorflowlite.so)

@@ -53,7 +53,8 @@ std::optional<uint64_t> ParseRetryAfter(const std::string& text,
       text.data() + text.size()) {
     std::tm date = {};
     std::array<char, 4> month = {};
-    // NOLINTNEXTLINE(cert-err34-c): strptime would follow the app's locale.
+    // The widths rule out overflow, and strptime would follow the app's locale.
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
     if (std::sscanf(text.c_str(), "%*3s, %2d %3s %4d %2d:%2d:%2d",
                     &date.tm_mday, month.data(), &date.tm_year, &date.tm_hour,
                     &date.tm_min, &date.tm_sec) != 6) {

@@ -19,7 +19,7 @@ class Timers : public ::testing::Test {
 
   // Whether the switch was off during the run.
   bool Run(bool notes_its_start = true) {
-    timers_.Stop(partition_.data());
+    timers_.Stop(&partition_);
     const bool was_off = runtime_->is_profiling == 0;
     if (!was_off && notes_its_start) {
       const uint64_t before = profiling::MonotonicNs();
@@ -47,7 +47,7 @@ TEST_F(Timers, StopOnlyAfterATrialRun) {
       partition_[place + order] = deleter_;
       partition_[place + 1 - order] = runtime_.get();
       timers_ = {};
-      timers_.Find(partition_.data(), "2.21.0");
+      timers_.Find(&partition_, "2.21.0");
       EXPECT_FALSE(Run());
       EXPECT_TRUE(Run());
     }
@@ -55,7 +55,7 @@ TEST_F(Timers, StopOnlyAfterATrialRun) {
 }
 
 TEST_F(Timers, NeverStopIfTheTrialFails) {
-  timers_.Find(partition_.data(), "2.21.0");
+  timers_.Find(&partition_, "2.21.0");
   Run(/*notes_its_start=*/false);
   EXPECT_FALSE(Run() || Run());
 }
@@ -63,18 +63,18 @@ TEST_F(Timers, NeverStopIfTheTrialFails) {
 TEST_F(Timers, NeverStopOnAnUnknownVersion) {
   for (const char* version : {"", "2.", "2.5.0", "2.22.0", "3.0.0"}) {
     timers_ = {};
-    timers_.Find(partition_.data(), version);
+    timers_.Find(&partition_, version);
     EXPECT_FALSE(Run() || Run()) << version;
   }
 }
 
 TEST_F(Timers, NeverStopWithoutTheDeleter) {
-  timers_.Find(partition_.data(), "2.21.0");
+  timers_.Find(&partition_, "2.21.0");
   Run();
   partition_[0] = nullptr;
   EXPECT_FALSE(Run());
   timers_ = {};
-  timers_.Find(partition_.data(), "2.21.0");
+  timers_.Find(&partition_, "2.21.0");
   EXPECT_FALSE(Run() || Run());
 }
 
