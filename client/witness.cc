@@ -105,15 +105,17 @@ profiling::Evidence Witness::Finish(const profiling::Plan& plan,
     }
     if (rate_.ToNs(start_ticks - last.ticks) <= ns / 4)
       evidence.cpu_ns = static_cast<int64_t>(cpu_ns);
-    suspended = slow && WasSuspended(plan, ns, typical_ns, Elapsed(cpu_ns, ns));
+    suspended = slow && WasSuspended(plan, ns, typical_ns, ns - cpu_ns);
   }
   if (const uint64_t last_end = last_end_ticks_.load(kRelaxed)) {
     evidence.idle_ns =
         static_cast<int64_t>(rate_.ToNs(Elapsed(last_end, start_ticks)));
   }
   last_end_ticks_.store(end_ticks, kRelaxed);
-  if (slow) evidence.pace = suspended ? Pace::Suspended : Pace::Slow;
-  if (slow) last.alert = kAlertInferences;
+  if (slow) {
+    evidence.pace = suspended ? Pace::Suspended : Pace::Slow;
+    last.alert = kAlertInferences;
+  }
   if (!suspended && ns > 0) {
     plan.typical_ns.store(NextTypical(typical_ns, ns, steady), kRelaxed);
   }
