@@ -47,7 +47,7 @@ def arm():
 
 def emulate(*command, root=CROSS_LIBRARIES):
     """QEMU looks for each absolute path under `root` first."""
-    return run("qemu-aarch64", "-L", root, *command)
+    return run("qemu-aarch64", "-L", root, *command, timeout=1200)
 
 
 def write_phone(root):

@@ -46,7 +46,7 @@ def environment(extra=None):
     return {**kept, "EGL_PLATFORM": "surfaceless", **(extra or {})}
 
 
-def run(*arguments, status=0, env=None, timeout=1200, **options):
+def run(*arguments, status=0, env=None, timeout=600, **options):
     result = subprocess.run(
         [str(argument) for argument in arguments],
         capture_output=True,
