@@ -6,7 +6,12 @@ cc_library(
     name = "support",
     testonly = True,
     srcs = ["support/allocations.cc", "support/made_reports.cc"],
-    hdrs = ["support/allocations.h", "support/made_reports.h", "support/mock_profilers.h"],
+    hdrs = [
+        "support/allocations.h",
+        "support/made_reports.h",
+        "support/mock_profilers.h",
+        "support/pipeline_fixture.h",
+    ],
     include_prefix = "opscope/tests",
     linkopts = ["-Wl,--wrap=calloc"],
     deps = ["//:opscope", "//analysis", "//bazel:gtest_main"],

@@ -1,13 +1,8 @@
 #include "opscope/cc/pipeline.h"
 
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <atomic>
-#include <filesystem>
-#include <functional>
-#include <map>
-#include <optional>
 #include <set>
 #include <thread>
 
@@ -16,164 +11,13 @@
 #include "opscope/analysis/trace/pipeline_view.h"
 #include "opscope/analysis/trace/views.h"
 #include "opscope/tests/support/allocations.h"
+#include "opscope/tests/support/pipeline_fixture.h"
 
-namespace opscope {
+namespace opscope::test {
 namespace {
 
 using analysis::Json;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-namespace fs = std::filesystem;
-
-constexpr int64_t kUs = 1000;
-
-// A thread that does as it is told, while the caller waits.
-class Puppet {
- public:
-  ~Puppet() {
-    Do(nullptr);
-    thread_.join();
-  }
-
-  void Do(const std::function<void()>& action) {
-    action_ = &action;
-    while (action_ != nullptr) std::this_thread::yield();
-  }
-
- private:
-  void Obey() {
-    for (bool more = true; more; action_ = nullptr) {
-      while (action_ == nullptr) std::this_thread::yield();
-      more = static_cast<bool>(*action_);
-      if (more) (*action_)();
-    }
-  }
-
-  std::atomic<const std::function<void()>*> action_{nullptr};
-  std::thread thread_{[this] { Obey(); }};
-};
-
-// On a simulated clock, in microseconds.
-class PipelineTest : public ::testing::Test {
- protected:
-  PipelineTest() {
-    options_.SetClock(
-        [](void* now) { return *static_cast<uint64_t*>(now) * kUs; }, &now_);
-  }
-  ~PipelineTest() override {
-    pipeline_.reset();
-    fs::remove_all(folder_);
-  }
-
-  Pipeline& pipeline() {
-    return pipeline_ ? *pipeline_ : pipeline_.emplace("test", options_);
-  }
-  Stage stage(const std::string& name) { return pipeline().AddStage(name); }
-  Stream stream(const std::string& name) { return pipeline().AddStream(name); }
-
-  void Begin(uint64_t at, const char* name, int64_t frame,
-             const char* input = nullptr) {
-    now_ = at;
-    OpscopeStageBegin(stage(name).get(), frame);
-    if (input != nullptr) stream(input).Consume(frame);
-  }
-  void End(uint64_t at, const char* name,
-           const std::vector<std::pair<const char*, int64_t>>& outputs = {}) {
-    now_ = at;
-    for (const auto& [output, frame] : outputs) stream(output).Emit(frame);
-    OpscopeStageEnd(stage(name).get());
-  }
-  void Inject(uint64_t at, int64_t frame) {
-    now_ = at;
-    stream("in").Emit(frame);
-  }
-
-  const report::PipelineT& Report(Reset reset = Reset::kNo) {
-    report_ = analysis::LoadReportBytes(pipeline().Report(reset));
-    return *report_.pipelines.at(0);
-  }
-  Json Statistics(Reset reset = Reset::kNo) {
-    return analysis::PipelineJson(Report(reset));
-  }
-  analysis::Replay Replay() {
-    return analysis::Replay(*Report().captures.at(0));
-  }
-  Json Trace(int64_t from = -1, int64_t until = 1'000'000) {
-    return JsonOf(TraceView(Replay(), {from * kUs, until * kUs}));
-  }
-  Json Log(int64_t from = -1, int64_t until = 1'000'000) {
-    return JsonOf(LogView(Replay(), {from * kUs, until * kUs}));
-  }
-
-  // Four frames may be in flight, on A (20001) and B (30001) in turn. The
-  // merger discards what is older than its last output.
-  void RunLimiter(const std::function<void(uint64_t)>& before_each =
-                      [](uint64_t) {}) {
-    const Stream finished = pipeline().AddBackEdge("finished");
-    std::multimap<uint64_t, std::function<void()>> script;
-    script.emplace(
-        0, [&] { const ScopedWork open(stage("limiter"), ScopedWork::kOpen); });
-    for (int64_t k = 1; k <= 6; ++k) {
-      script.emplace(5001 * k, [&, k] {
-        Inject(now_, k * 10000);
-        Begin(now_, "limiter", k * 10000, "in");
-        if (k == 6) {
-          finished.Consume(10000);
-          stage("limiter").Drop(k * 10000, "refused");
-        }
-        End(now_, "limiter", {{k == 6 ? "refusals" : "admitted", k * 10000}});
-      });
-    }
-    int64_t newest = 0;
-    std::map<std::string, Puppet> threads;
-    const auto work = [&](const char* worker, int64_t frame, uint64_t from,
-                          uint64_t until) {
-      Puppet* thread = &threads[worker];
-      script.emplace(from, [=] {
-        thread->Do([=] { Begin(from, worker, frame, "admitted"); });
-      });
-      script.emplace(until, [=, &newest] {
-        thread->Do([=] { End(until, worker, {{"results", frame}}); });
-        Begin(until, "merger", frame, "results");
-        frame < newest ? stage("merger").Drop(frame, "late")
-                       : pipeline().Deliver(frame);
-        newest = std::max(newest, frame);
-        finished.Emit(frame);
-        End(until, "merger");
-      });
-    };
-    work("A", 10000, 5001, 25002);
-    work("B", 20000, 10002, 40003);
-    work("A", 30000, 25002, 45003);
-    work("B", 40000, 40003, 70004);
-    work("A", 50000, 45003, 65004);
-    for (const auto& [at, action] : script) {
-      before_each(at);
-      now_ = at;
-      action();
-    }
-  }
-
-  // The last event's time in each file.
-  std::vector<uint64_t> FileEnds() {
-    std::vector<uint64_t> ends;
-    for (const std::string& path : analysis::FindReports({folder_})) {
-      const report::ReportT file = analysis::LoadReport(path);
-      ends.push_back(analysis::Replay(*file.pipelines.at(0)->captures.at(0))
-                         .events.back()
-                         .ns() /
-                     kUs);
-    }
-    return ends;
-  }
-
-  uint64_t now_ = 0;
-  const std::string folder_ =
-      ::testing::TempDir() + "opscope traces " + std::to_string(getpid());
-  PipelineOptions options_;
-  std::optional<Pipeline> pipeline_;
-  report::ReportT report_;
-};
 
 std::vector<Json> Column(const Json& rows, const char* key) {
   std::vector<Json> values;
@@ -319,69 +163,6 @@ TEST_F(PipelineTest, AnAcceleratorTaskBringsItsOwnTimes) {
               ElementsAre("begin", "task_begin", "task_end", "end"));
 }
 
-TEST_F(PipelineTest, WithoutAnIntervalThereIsOneFile) {
-  options_.SetTraceFolder(folder_);
-  options_.SetRotation(-1, 10, 2);
-  RunLimiter();
-  EXPECT_TRUE(fs::is_empty(folder_));
-  pipeline_.reset();
-  EXPECT_THAT(FileEnds(), ElementsAre(70004));
-}
-
-class Rotation : public PipelineTest {
- protected:
-  void RunWithAWriteEvery2500(int files) {
-    options_.SetTraceFolder(folder_);
-    options_.SetRotation(-1, 5, files);
-    RunLimiter([&](uint64_t next) {
-      if (next / 2500 != now_ / 2500) {
-        EXPECT_EQ(pipeline().FlushTraceFiles(), kOpscopeOk);
-      }
-    });
-    // Writing takes nothing from the statistics.
-    EXPECT_EQ(Statistics()["end_to_end"]["count"], 4);
-    pipeline_.reset();
-  }
-};
-
-TEST_F(Rotation, SkipsEmptyIntervals) {
-  RunWithAWriteEvery2500(100);
-  EXPECT_THAT(FileEnds(), ElementsAre(20004, 65004, 70004));
-}
-
-TEST_F(Rotation, ReusesTheOldestFile) {
-  RunWithAWriteEvery2500(2);
-  EXPECT_THAT(FileEnds(), ElementsAre(70004, 65004));
-}
-
-TEST_F(PipelineTest, FilesAreOffUnlessAskedForAndHaveADefaultPlace) {
-  EXPECT_EQ(OpscopePipelineGetTraceFolder(pipeline().get()), nullptr);
-  EXPECT_EQ(pipeline().FlushTraceFiles(), kOpscopeFailedPrecondition);
-  pipeline_.reset();
-  options_.SetTraceFolder("");
-  const fs::path folder = OpscopePipelineGetTraceFolder(pipeline().get());
-  Inject(1, 1);
-  pipeline_.reset();  // Just after its thread has started.
-  EXPECT_EQ(fs::status(folder).permissions(), fs::perms::owner_all);
-  EXPECT_EQ(fs::remove_all(folder), 2U);
-}
-
-TEST_F(PipelineTest, ItsOwnThreadWritesAndAFailureIsReportedAndMadeUpFor) {
-  options_.SetTraceFolder(folder_);
-  options_.SetRotation(1, 10, 2);
-  Inject(1, 1);
-  while (!fs::exists(folder_ + "/trace-0.opscope")) std::this_thread::yield();
-  fs::remove_all(folder_);
-  Inject(2, 2);
-  EXPECT_EQ(pipeline().FlushTraceFiles(), kOpscopeIoError);
-  EXPECT_THAT(OpscopeLastError(), HasSubstr(folder_));
-  fs::create_directory(folder_);
-  EXPECT_EQ(pipeline().FlushTraceFiles(), kOpscopeOk);
-  EXPECT_THAT(FileEnds(), ElementsAre(2));
-  options_.SetTraceFolder(folder_ + "/absent/below");
-  EXPECT_FALSE(Pipeline("other", options_));
-}
-
 TEST_F(PipelineTest, APauseKeepsWhatSpansItOutOfTheStatistics) {
   Inject(0, 1);
   Begin(1, "work", 1, "in");
@@ -434,7 +215,7 @@ TEST_F(PipelineTest, MarksAllocateNothingAndOverwrittenEventsAreCounted) {
   const Stage work = stage("work");
   const Stream packets = stream("packets");
   {
-    const test::AllocationWatch watch;
+    const AllocationWatch watch;
     for (int64_t frame = 0; frame < 1000; ++frame) {
       packets.Emit(frame);
       const ScopedWork scope(work, frame);
@@ -498,4 +279,4 @@ TEST(Pipeline, WindowsTakenWhileThreadsMarkAddUpToTheWhole) {
 }
 
 }  // namespace
-}  // namespace opscope
+}  // namespace opscope::test
