@@ -14,7 +14,7 @@ double Total(const Tally& tally, bool steady) {
   return static_cast<double>(steady ? tally.steady_total() : tally.total());
 }
 
-double Count(const Tally& tally, bool steady) {
+double CountOf(const Tally& tally, bool steady) {
   return static_cast<double>(steady ? tally.steady_count() : tally.count());
 }
 
@@ -22,7 +22,7 @@ double Count(const Tally& tally, bool steady) {
 
 Costs::Costs(const ModelSummary& summary)
     : steady_(summary.detailed.steady_count() > 0),
-      inferences_(std::max(Count(summary.detailed, steady_), 1.0)) {
+      inferences_(std::max(CountOf(summary.detailed, steady_), 1.0)) {
   double explained_ns = 0;
   for (const NodeSummary& node : summary.nodes) {
     if (node.time == nullptr || CallsOf(*node.time) == 0) continue;
@@ -59,20 +59,20 @@ void Costs::AddPartition(const ModelSummary& summary,
   if (whole_ns) {
     time_scale = *whole_ns / std::max(Total(sampled, steady), 1.0);
     call_scale =
-        CallsOf(*partition.time) / std::max(Count(sampled, steady), 1.0);
+        CallsOf(*partition.time) / std::max(CountOf(sampled, steady), 1.0);
   }
   const size_t first_part = parts_.size();
   double kernels_ns = 0;
   for (const auto& kernel : partition.partition.kernels) {
     const Tally tally = TallyOf(kernel->time.get());
     if (kernel->unit != report::Unit::Nanoseconds ||
-        Count(tally, steady) == 0) {
+        CountOf(tally, steady) == 0) {
       continue;
     }
     Cost& cost = parts_.emplace_back();
     cost.kind = Cost::Kind::kKernel;
     cost.ns = Total(tally, steady) * time_scale;
-    cost.calls = Count(tally, steady) * call_scale;
+    cost.calls = CountOf(tally, steady) * call_scale;
     cost.type = kernel->name;
     for (const int32_t node : kernel->nodes) {
       cost.nodes.push_back(summary.FindNode(partition.subgraph, node));
@@ -104,7 +104,7 @@ std::optional<double> Costs::ShareOf(std::optional<double> ns) const {
 }
 
 double Costs::CallsOf(const report::SeriesT& series) const {
-  return Count(TallyOf(&series), steady_) / inferences_;
+  return CountOf(TallyOf(&series), steady_) / inferences_;
 }
 
 }  // namespace opscope::analysis

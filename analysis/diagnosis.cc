@@ -29,11 +29,6 @@ constexpr double kMinWrapperNs = 200e3;
 constexpr double kOperatorShareOfExcess = 0.7;
 constexpr int64_t kLongIdleNs = 250'000'000;
 
-double Ratio(uint64_t part, uint64_t whole) {
-  return static_cast<double>(part) /
-         static_cast<double>(std::max<uint64_t>(whole, 1));
-}
-
 double MedianOf(const report::SeriesT* series) {
   return static_cast<double>(Percentile(series, 0.5).value_or(0));
 }

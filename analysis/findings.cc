@@ -20,11 +20,6 @@ using report::EventKind;
 // Of the inference, for what is left on the CPU.
 constexpr double kCostlyShare = 0.2;
 
-double Ratio(uint64_t part, uint64_t whole) {
-  return static_cast<double>(part) /
-         static_cast<double>(std::max<uint64_t>(whole, 1));
-}
-
 std::string Quote(const std::string& message) {
   return message.empty() ? "" : " The runtime says: " + message;
 }

@@ -4,6 +4,7 @@
 #ifndef OPSCOPE_ANALYSIS_SUMMARY_H_
 #define OPSCOPE_ANALYSIS_SUMMARY_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -88,6 +89,12 @@ ModelSummary Summarize(const report::ModelT& model);
 // One per name and fingerprint. A monitor that saw nothing is left out if
 // another of its name saw something.
 std::vector<ModelSummary> Summarize(const report::ReportT& report);
+
+// With a `whole` of 0, as if that were 1.
+inline double Ratio(uint64_t part, uint64_t whole) {
+  return static_cast<double>(part) /
+         static_cast<double>(std::max<uint64_t>(whole, 1));
+}
 
 }  // namespace opscope::analysis
 

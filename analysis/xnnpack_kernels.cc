@@ -11,7 +11,7 @@ namespace {
 using Count = Slot::Count;
 
 enum Kind : KernelKinds {
-  kUnknown = 1ULL << 0,
+  kUnknownKernel = 1ULL << 0,
   kConvolution = 1ULL << 1,
   kDepthwise = 1ULL << 2,
   kFullyConnected = 1ULL << 3,
@@ -204,7 +204,7 @@ const KernelKinds kWeightedKinds =
 
 KernelKinds KindOfKernel(std::string_view name) {
   const auto found = KindsByName().find(name.substr(0, name.find(" (")));
-  if (found == KindsByName().end()) return kUnknown;
+  if (found == KindsByName().end()) return kUnknownKernel;
   const bool depthwise = name.find("DWConv") != std::string_view::npos ||
                          name.find("VMulCAddC") != std::string_view::npos;
   return found->second == kConvolution && depthwise ? kDepthwise

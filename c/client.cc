@@ -26,11 +26,11 @@ using opscope::c::Fail;
 using opscope::c::Guarded;
 using opscope::c::GuardedNew;
 using opscope::c::Invalid;
+using opscope::c::kNoOptions;
 using opscope::client::Client;
 using opscope::client::Consent;
 using opscope::client::otlp::Config;
 
-constexpr char kNoOptions[] = "the options are null";
 constexpr char kNoConsent[] = "the consent is not one of OpscopeConsent";
 constexpr size_t kMaxResourceAttributes = 32;
 constexpr int32_t kIdlePollMs = 30'000;

@@ -14,6 +14,8 @@
 
 namespace opscope::c {
 
+inline constexpr char kNoOptions[] = "the options are null";
+
 // Sets this thread's last error, and returns `status`.
 OpscopeStatus Fail(OpscopeStatus status, std::string_view message) noexcept;
 

@@ -16,10 +16,10 @@ using opscope::c::Convert;
 using opscope::c::Fail;
 using opscope::c::Guarded;
 using opscope::c::Invalid;
+using opscope::c::kNoOptions;
 using opscope::client::Level;
 
 constexpr char kNoMonitor[] = "the monitor is null";
-constexpr char kNoOptions[] = "the options are null";
 constexpr char kNoLevel[] = "the level is not one of OpscopeLevel";
 
 std::optional<Level> ToLevel(const OpscopeLevel& level) {

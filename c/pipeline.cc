@@ -15,13 +15,13 @@ using opscope::c::Fail;
 using opscope::c::Guarded;
 using opscope::c::GuardedNew;
 using opscope::c::Invalid;
+using opscope::c::kNoOptions;
 using opscope::c::Null;
 using opscope::profiling::BoundedName;
 using opscope::profiling::Marks;
 using opscope::report::TraceKind;
 
 constexpr char kNoPipeline[] = "the pipeline is null";
-constexpr char kNoOptions[] = "the options are null";
 constexpr char kBadName[] = "a name must have 1 to 1,024 bytes";
 
 // A full file of full rings stays below the limit on a report's size.

@@ -20,7 +20,7 @@ namespace {
 
 using Losses = report::List<report::LossT>;
 
-constexpr std::string_view kPrefix = "window-";
+constexpr std::string_view kWindowPrefix = "window-";
 constexpr char kBackoffName[] = "/backoff";
 constexpr uint64_t kNsPerSecond = 1'000'000'000;
 // A process that is writing one takes far less.
@@ -51,9 +51,9 @@ bool Spool::IsExpired(const Entry& entry) const {
 std::vector<Spool::Entry> Spool::List() const {
   std::vector<Entry> entries;
   ForEachName(folder_, [&](std::string_view name) {
-    if (!HasEnds(name, kPrefix, report::kReportExtension)) return;
+    if (!HasEnds(name, kWindowPrefix, report::kReportExtension)) return;
     Entry entry = {std::string(name.substr(0, name.rfind('-') + 1))};
-    entry.unix_ns = std::strtoull(name.data() + kPrefix.size(), nullptr, 10);
+    entry.unix_ns = std::strtoull(name.data() + kWindowPrefix.size(), nullptr, 10);
     entry.sent = std::strtoull(name.data() + entry.stem.size(), nullptr, 10);
     struct stat status = {};
     if (lstat(PathOf(entry).c_str(), &status) != 0 || !S_ISREG(status.st_mode))
@@ -137,7 +137,7 @@ bool Spool::Add(report::ReportT& window, Losses& losses,
   MakeRoom(bytes, losses);
   Losses& carried = report::Ensure(window.window).losses;
   for (const auto& loss : losses) report::Append(carried, *loss);
-  const Entry entry = {std::string(kPrefix) +
+  const Entry entry = {std::string(kWindowPrefix) +
                        std::to_string(window.end_unix_ns) + "-" +
                        std::to_string(window.launch) + "-"};
   if (!report::WriteFile(PathOf(entry), report::Serialize(window), error,

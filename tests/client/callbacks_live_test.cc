@@ -110,7 +110,7 @@ class Caller {
   uint64_t sent_ = 0;
 };
 
-uint64_t Kept(const Snapshot& report) {
+uint64_t EventsKept(const Snapshot& report) {
   uint64_t kept = 0;
   for (const auto& node : report->nodes)
     kept += report::TallyOf(node.time.get()).count();
@@ -141,7 +141,7 @@ TEST(AnyCallbacks, AreKeptOrCountedAndLeaveTheInterpreterWorking) {
     for (int i = 0; i < 400; ++i) caller.CallAtRandom();
     caller.Finish();
     const Snapshot report(monitor, Reset::kYes);
-    ASSERT_EQ(Kept(report) + report->lost_events, caller.sent());
+    ASSERT_EQ(EventsKept(report) + report->lost_events, caller.sent());
 
     interpreter.Reset();
     interpreter.Run(2);
