@@ -15,7 +15,7 @@ add_library(opscope_desk STATIC ${sources})
 target_link_libraries(opscope_desk PUBLIC $<TARGET_NAME_IF_EXISTS:opscope_curl>
   opscope_static opscope_internal
   opscope_json opscope_protozero fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-opscope_precompile(opscope_desk <fmt/format.h> <nlohmann/json.hpp>)
+opscope_unite(opscope_desk)
 
 if(NOT TARGET opscope_curl)
   message(STATUS "opscope: without libcurl 7.84, the command cannot upload")

@@ -28,11 +28,16 @@ opscope_sources(cold report client client/otlp c)
 list(FILTER cold EXCLUDE REGEX
   "/(client/(attachment|inference_counter|recording|tracker[a-z_]*|witness)|c/pipeline|report/hash)\\.cc$")
 list(APPEND cold ${PROJECT_SOURCE_DIR}/profiling/plan_stats_read.cc)
-set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS
-  "$<$<CONFIG:Release,RelWithDebInfo>:-Os>")
-opscope_precompile(opscope_objects)
-if(CMAKE_CONFIGURATION_TYPES OR CMAKE_BUILD_TYPE MATCHES "^Rel")
-  set_source_files_properties(${cold} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+if(OPSCOPE_SANITIZE)
+  opscope_unite(opscope_objects)
+else()
+  # File by file, as in an app's build.
+  set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS
+    "$<$<CONFIG:Release,RelWithDebInfo>:-Os>")
+  opscope_precompile(opscope_objects)
+  if(CMAKE_CONFIGURATION_TYPES OR CMAKE_BUILD_TYPE MATCHES "^Rel")
+    set_source_files_properties(${cold} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  endif()
 endif()
 
 add_library(opscope SHARED $<TARGET_OBJECTS:opscope_objects>)

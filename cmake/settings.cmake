@@ -16,6 +16,14 @@ if(OPSCOPE_SANITIZE)
   add_compile_options(-fsanitize=${OPSCOPE_SANITIZE} -fno-sanitize=vptr
     -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${OPSCOPE_SANITIZE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # Nor do the runtime's callbacks.
+    add_compile_options(-fno-sanitize=function)
+    # Shared libraries may leave no symbol undefined.
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib/linux
+      OUTPUT_VARIABLE sanitizer_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan LINKER:-rpath,${sanitizer_folder})
+  endif()
 endif()
 
 # The build tree has the shape of an installed one.
@@ -41,7 +49,23 @@ function(opscope_sources variable)
 endfunction()
 
 # Parsing is most of a build's time, and the tests build everything several times.
-# Other builds do without, and so show an include that is missing.
+# So their builds use the two functions below. Other builds do without, and so
+# show an include that is missing.
+
+# Compiles the sources of each folder as one file, where file-local names meet.
+function(opscope_unite target)
+  if(NOT (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 function(opscope_precompile target)
   if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
     target_precompile_headers(${target} PRIVATE <atomic> <filesystem> <functional>

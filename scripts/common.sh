@@ -34,6 +34,19 @@ install_build_packages() {
     nlohmann-json3-dev libprotozero-dev zlib1g-dev libcurl4-openssl-dev
 }
 
+# Runs each argument as a command, and says how long each took.
+run_steps() {
+  local step start times=()
+  for step in "$@"; do
+    start=$SECONDS
+    eval "$step"
+    times+=("$(printf '%5d s  %s' $((SECONDS - start)) "$step")")
+    echo "${times[-1]}"
+  done
+  printf '%s\n' '' "${times[@]}"
+  printf '%5d s  in all\n' "$SECONDS"
+}
+
 # Usage: environment NAME REQUIREMENTS
 environment() {
   cmp -s "$2" ".deps/$1/requirements.txt" && return

@@ -27,6 +27,7 @@ add_custom_target(test_data
 
 opscope_sources(sources tests/support)
 add_library(test_support STATIC ${sources})
+opscope_unite(test_support)
 add_dependencies(test_support test_data opscope)
 target_link_libraries(test_support PUBLIC opscope_desk)
 foreach(function calloc open write close rename unlink mkdir flock pread mmap opendir)
@@ -59,7 +60,7 @@ add_dependencies(races test_data)
 target_link_libraries(races PRIVATE opscope_static opscope_internal example_runtime)
 set(races_folder ${PROJECT_BINARY_DIR}/races)
 file(MAKE_DIRECTORY ${races_folder})
-add_test(NAME races COMMAND ${OPSCOPE_RACES_LAUNCHER} $<TARGET_FILE:races>
+add_test(NAME races COMMAND $<TARGET_FILE:races>
   ${made_models}/mixed.tflite ${races_folder})
 # The runtime leaks a byte as it loads, which only the whole stack can excuse.
 set_tests_properties(races PROPERTIES TIMEOUT 900
@@ -69,6 +70,7 @@ function(opscope_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
   target_compile_options(${name} PRIVATE -O0)  # Halves the time to build.
+  opscope_unite(${name})
 endfunction()
 
 function(opscope_discover program prefix)
