@@ -7,7 +7,7 @@
 #include <memory>
 #include <new>
 
-#include "opscope/client/fork_guard.h"
+#include "opscope/profiling/fork_guard.h"
 #include "opscope/report/file.h"
 
 namespace opscope::client {
@@ -42,14 +42,14 @@ Breadcrumbs::Breadcrumbs() {
                       MAP_PRIVATE | MAP_ANON, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   crumbs_ = static_cast<Crumb*>(memory);
-  const ForkGuard guard;
-  ForkGuard::SetChildAction(&LeaveAllToTheParent);
+  const profiling::ForkGuard guard;
+  profiling::ForkGuard::SetChildAction(&LeaveAllToTheParent);
   next_ = std::exchange(all_breadcrumbs, this);
 }
 
 Breadcrumbs::~Breadcrumbs() {
   Disarm();
-  const ForkGuard guard;
+  const profiling::ForkGuard guard;
   Breadcrumbs** link = &all_breadcrumbs;
   while (*link != this) link = &(*link)->next_;
   *link = next_;
@@ -88,7 +88,7 @@ bool Breadcrumbs::Arm(const std::string& folder,
                       const report::ReportT& launch) {
   const std::string bytes =
       std::string(kBytes, '\0') + report::Serialize(launch);
-  const ForkGuard guard;
+  const profiling::ForkGuard guard;
   if (file_) return true;
   path_ = folder + "/" + std::string(kPrefix) + std::to_string(launch.launch) +
           "-" + std::to_string(launch.start_unix_ns) + std::string(kSuffix);
@@ -105,7 +105,7 @@ bool Breadcrumbs::Arm(const std::string& folder,
 }
 
 void Breadcrumbs::Disarm() {
-  const ForkGuard guard;
+  const profiling::ForkGuard guard;
   if (!file_) return;
   MapTo(-1);
   unlink(path_.c_str());

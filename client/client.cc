@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "opscope/client/device.h"
-#include "opscope/client/fork_guard.h"
 #include "opscope/client/otlp/encoder.h"
 #include "opscope/client/system.h"
+#include "opscope/profiling/fork_guard.h"
 #include "opscope/report/merge.h"
 #include "opscope/report/series.h"
 
@@ -160,7 +160,7 @@ report::ReportT Client::EmptyWindow() const {
 report::ReportT Client::TakeWindow() {
   report::ReportT window = EmptyWindow();
   {
-    const ForkGuard guard;
+    const profiling::ForkGuard guard;
     TakeFrom(tracers_, window);
     TakeFrom(monitors_, window);
   }
@@ -216,7 +216,7 @@ std::chrono::nanoseconds Client::Poll() {
   if (Clock::now() >= window_due_) {
     CloseWindow(/*is_last=*/false);
   } else if (!beacon_->is_killed) {
-    const ForkGuard guard;
+    const profiling::ForkGuard guard;
     for (const auto& monitor : monitors_) monitor->SampleSystem();
   }
   if (upload_due_ && Clock::now() >= *upload_due_) {

@@ -53,7 +53,8 @@ std::vector<Spool::Entry> Spool::List() const {
   ForEachName(folder_, [&](std::string_view name) {
     if (!HasEnds(name, kWindowPrefix, report::kReportExtension)) return;
     Entry entry = {std::string(name.substr(0, name.rfind('-') + 1))};
-    entry.unix_ns = std::strtoull(name.data() + kWindowPrefix.size(), nullptr, 10);
+    entry.unix_ns =
+        std::strtoull(name.data() + kWindowPrefix.size(), nullptr, 10);
     entry.sent = std::strtoull(name.data() + entry.stem.size(), nullptr, 10);
     struct stat status = {};
     if (lstat(PathOf(entry).c_str(), &status) != 0 || !S_ISREG(status.st_mode))

@@ -8,8 +8,8 @@
 #include <system_error>
 #include <utility>
 
-#include "opscope/client/fork_guard.h"
 #include "opscope/client/system.h"
+#include "opscope/profiling/fork_guard.h"
 #include "opscope/report/file.h"
 #include "opscope/report/merge.h"
 
@@ -43,7 +43,7 @@ bool TraceFiles::Write(std::string& error) {
   if (LaunchId() != launch_) return true;  // The files are the parent's.
   const std::lock_guard lock(mutex_);
   report::ReportT fresh = [&] {
-    const ForkGuard guard;
+    const profiling::ForkGuard guard;
     return tracer_.Capture(bookmark_);
   }();
   report::PipelineT& pipeline = *fresh.pipelines[0];

@@ -1,11 +1,11 @@
 // Keeps `fork` from copying a lock that one of our own threads holds.
 
-#ifndef OPSCOPE_CLIENT_FORK_GUARD_H_
-#define OPSCOPE_CLIENT_FORK_GUARD_H_
+#ifndef OPSCOPE_PROFILING_FORK_GUARD_H_
+#define OPSCOPE_PROFILING_FORK_GUARD_H_
 
 #include <mutex>
 
-namespace opscope::client {
+namespace opscope::profiling {
 
 // While one lives, `fork` waits. They do not nest.
 class ForkGuard {
@@ -19,6 +19,6 @@ class ForkGuard {
   std::lock_guard<std::mutex> lock_;
 };
 
-}  // namespace opscope::client
+}  // namespace opscope::profiling
 
-#endif  // OPSCOPE_CLIENT_FORK_GUARD_H_
+#endif  // OPSCOPE_PROFILING_FORK_GUARD_H_

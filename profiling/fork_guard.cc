@@ -1,10 +1,10 @@
-#include "opscope/client/fork_guard.h"
+#include "opscope/profiling/fork_guard.h"
 
 #include <pthread.h>
 
 #include <atomic>
 
-namespace opscope::client {
+namespace opscope::profiling {
 namespace {
 
 std::mutex mutex;
@@ -26,4 +26,4 @@ ForkGuard::ForkGuard() : lock_(RegisteredMutex()) {}
 
 void ForkGuard::SetChildAction(void (*action)()) { child_action = action; }
 
-}  // namespace opscope::client
+}  // namespace opscope::profiling
