@@ -7,6 +7,7 @@
 
 #include "opscope/analysis/attribution.h"
 #include "opscope/analysis/error.h"
+#include "opscope/analysis/snapshots.h"
 #include "opscope/report/file.h"
 #include "opscope/report/merge.h"
 
@@ -75,12 +76,21 @@ report::ReportT LoadReportBytes(std::string_view bytes) {
   return report;
 }
 
+void ForEachReport(const std::vector<std::string>& paths,
+                   const std::function<void(report::ReportT&)>& visit) {
+  const std::vector<std::string> files = FindReports(paths);
+  SnapshotFilter filter(files);
+  for (const std::string& file : files) {
+    report::ReportT report = LoadReport(file);
+    filter.RemoveReplaced(report);
+    visit(report);
+  }
+}
+
 report::ReportT LoadMerged(const std::vector<std::string>& paths) {
   report::ReportT sum;
-  for (const std::string& path : FindReports(paths)) {
-    report::ReportT report = LoadReport(path);
-    report::MergeReport(report, sum);
-  }
+  ForEachReport(paths,
+                [&](report::ReportT& each) { report::MergeReport(each, sum); });
   return sum;
 }
 

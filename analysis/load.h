@@ -3,6 +3,7 @@
 #ifndef OPSCOPE_ANALYSIS_LOAD_H_
 #define OPSCOPE_ANALYSIS_LOAD_H_
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,12 @@ std::vector<std::string> FindReports(const std::vector<std::string>& paths);
 report::ReportT LoadReport(const std::string& path);
 report::ReportT LoadReportBytes(std::string_view bytes);
 
-// The sum of all that FindReports finds.
+// Hands over each report that FindReports finds, less what a later snapshot
+// replaces.
+void ForEachReport(const std::vector<std::string>& paths,
+                   const std::function<void(report::ReportT&)>& visit);
+
+// The sum of those.
 report::ReportT LoadMerged(const std::vector<std::string>& paths);
 
 }  // namespace opscope::analysis

@@ -6,11 +6,15 @@
 #include <climits>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
+#include "opscope/client/exit.h"
+#include "opscope/profiling/mutex.h"
 
 struct OpscopeClientOptions : opscope::client::ClientOptions {};
 
@@ -18,6 +22,7 @@ struct OpscopeClient {
   std::shared_ptr<opscope::client::Client> shared;
   opscope::c::ClientLink link;
   std::vector<OpscopeCrash> crashes;
+  OpscopeClient* next = nullptr;
 };
 
 namespace {
@@ -48,13 +53,54 @@ std::string Absolute(const char* folder) {
              : current.data() + ("/" + std::string(folder));
 }
 
+// The clients that the process's exit must see to.
+opscope::profiling::ForkSafeMutex clients_mutex;
+OpscopeClient* first_client = nullptr;
+
+void Register(OpscopeClient* client) {
+  const std::lock_guard lock(clients_mutex);
+  client->next = std::exchange(first_client, client);
+}
+
+// False once the process is exiting; the client must then stay.
+bool Unregister(const OpscopeClient* client) {
+  const std::lock_guard lock(clients_mutex);
+  if (opscope::client::IsExiting()) return false;
+  OpscopeClient** link = &first_client;
+  while (*link != client) link = &(*link)->next;
+  *link = client->next;
+  return true;
+}
+
+// In a child of `fork`, its locks may be held by threads that do not exist.
+bool IsInherited(const OpscopeClient& client) {
+  return client.link.launch != opscope::client::LaunchId();
+}
+
+void TellClientsOfExit() {
+  std::unique_lock lock(clients_mutex);
+  const OpscopeClient* client = first_client;
+  lock.unlock();  // From now on, none leaves the list.
+  for (; client != nullptr; client = client->next) {
+    if (!IsInherited(*client)) client->shared->OnExit();
+  }
+}
+
+OpscopeStatus StatusOf(const Client::Problems& problems) {
+  if (!problems.spool.empty()) return Fail(kOpscopeIoError, problems.spool);
+  return problems.upload.empty() ? kOpscopeOk
+                                 : Fail(kOpscopeUnavailable, problems.upload);
+}
+
 template <typename Function>
 OpscopeStatus WithClient(OpscopeClient* client, Function use) {
   if (client == nullptr) return Invalid("the client is null");
-  if (client->link.launch != opscope::client::LaunchId()) {
+  if (IsInherited(*client)) {
     return Fail(kOpscopeFailedPrecondition,
                 "the client belongs to the parent process");
   }
+  if (client->shared->is_closed())
+    return Fail(kOpscopeFailedPrecondition, "the client has been closed");
   return Guarded([&] { return use(*client->shared); });
 }
 
@@ -169,6 +215,14 @@ OpscopeStatus OpscopeClientOptionsSetSpoolLimits(OpscopeClientOptions* options,
   return kOpscopeOk;
 }
 
+OpscopeStatus OpscopeClientOptionsSetExitWait(OpscopeClientOptions* options,
+                                              int32_t milliseconds) {
+  if (options == nullptr) return Invalid(kNoOptions);
+  if (milliseconds < 0) return Invalid("the wait is negative");
+  options->exit_wait = std::chrono::milliseconds(milliseconds);
+  return kOpscopeOk;
+}
+
 OpscopeClient* OpscopeClientCreate(const char* folder,
                                    const OpscopeClientOptions* options) {
   if (folder == nullptr || *folder == '\0')
@@ -185,13 +239,21 @@ OpscopeClient* OpscopeClientCreate(const char* folder,
                                  crash->delegate.c_str(), crash->ordinal,
                                  crash->subgraph, crash->node});
     }
+    Register(client.get());
+    opscope::client::SetExitAction(TellClientsOfExit);
+    opscope::client::WatchForExit();
     return client.release();
   });
 }
 
+void OpscopeClientClose(OpscopeClient* client) {
+  if (client != nullptr && !IsInherited(*client)) client->shared->Close();
+}
+
 void OpscopeClientDelete(OpscopeClient* client) {
-  // In a child of `fork`, its locks may be held by threads that do not exist.
-  if (client != nullptr && client->link.launch == opscope::client::LaunchId())
+  if (client == nullptr || IsInherited(*client)) return;
+  client->shared->Close();
+  if (!client->shared->IsThisThreadUploading() && Unregister(client))
     delete client;
 }
 
@@ -226,14 +288,13 @@ OpscopeStatus OpscopeClientSetEnabled(OpscopeClient* client, int enabled) {
 OpscopeStatus OpscopeClientFlush(OpscopeClient* client, int32_t timeout_ms) {
   if (timeout_ms < 0) return Invalid("the timeout is negative");
   return WithClient(client, [&](Client& own) {
-    const Client::Flushed flushed =
-        own.Flush(std::chrono::milliseconds(timeout_ms));
-    if (!flushed.spool_problem.empty())
-      return Fail(kOpscopeIoError, flushed.spool_problem);
-    return flushed.upload_problem.empty()
-               ? kOpscopeOk
-               : Fail(kOpscopeUnavailable, flushed.upload_problem);
+    return StatusOf(own.Flush(std::chrono::milliseconds(timeout_ms)));
   });
+}
+
+OpscopeStatus OpscopeClientCheck(OpscopeClient* client) {
+  return WithClient(client,
+                    [](Client& own) { return StatusOf(own.LatestProblems()); });
 }
 
 int32_t OpscopeClientPoll(OpscopeClient* client) {
@@ -249,6 +310,8 @@ int32_t OpscopeClientPoll(OpscopeClient* client) {
 const char* OpscopeClientGetWarnings(const OpscopeClient* client) {
   return client != nullptr ? client->shared->warnings().c_str() : "";
 }
+
+void OpscopeRecordCrash() { opscope::client::Breadcrumbs::RecordCrash(); }
 
 size_t OpscopeClientGetCrashCount(const OpscopeClient* client) {
   return client != nullptr ? client->crashes.size() : 0;

@@ -11,6 +11,10 @@
 // The rules of <opscope/c/opscope.h> hold. A client may be used from any
 // thread, but not from its transport. In a child of `fork`, the parent's client
 // does nothing; create another, with monitors of its own.
+//
+// A client need not be deleted. When the process exits, it cancels its request
+// and waits for it, and spools the open window. Work in flight is then no
+// crash.
 
 #ifndef OPSCOPE_C_CLIENT_H_
 #define OPSCOPE_C_CLIENT_H_
@@ -44,7 +48,9 @@ typedef struct OpscopeResponse OpscopeResponse;
 
 // Sends the request, follows no redirect, and fills in the response before it
 // returns. It is called for one request at a time, on the client's thread, or
-// on the one that polls or flushes. It must not throw.
+// on the one that polls or flushes. It must not throw. Closing the client and
+// exiting wait for it, so it should watch OpscopeResponseIsCancelled; and what
+// it uses must be set up before the client is created, to outlast it at exit.
 typedef void (*OpscopeTransport)(void* data, const OpscopeRequest* request,
                                  OpscopeResponse* response);
 
@@ -60,7 +66,8 @@ OPSCOPE_EXPORT int OpscopeResponseAppendBody(OpscopeResponse* response,
 // There was no whole reply. Setting no status says the same, without a reason.
 OPSCOPE_EXPORT void OpscopeResponseSetError(OpscopeResponse* response,
                                             const char* message);
-// 1 once consent is gone or the client is being deleted: give up if you can.
+// 1 once consent is gone, or the client is closing or the process exiting: send
+// no more, and return. Any thread may ask, until the transport has returned.
 OPSCOPE_EXPORT int OpscopeResponseIsCancelled(const OpscopeResponse* response);
 
 // Options ---------------------------------------------------------------------
@@ -116,18 +123,29 @@ OpscopeClientOptionsSetSampleRate(OpscopeClientOptions* options, double share);
 OPSCOPE_EXPORT OpscopeStatus OpscopeClientOptionsSetSpoolLimits(
     OpscopeClientOptions* options, int64_t bytes, int64_t age_seconds);
 
+// The longest that the process's exit waits for the transport. By default there
+// is no limit. It is for a transport that runs in a virtual machine, which may
+// have stopped its threads by then.
+OPSCOPE_EXPORT OpscopeStatus OpscopeClientOptionsSetExitWait(
+    OpscopeClientOptions* options, int32_t milliseconds);
+
 // Clients ---------------------------------------------------------------------
 
 typedef struct OpscopeClient OpscopeClient;
 
 // Make one per process. `folder` is its spool, which several processes may
-// share; it is created, but not its parents. A disk that fails does not fail
-// this call. `options` may be null.
+// share; it is created with its parents. A disk that fails does not fail this
+// call: see OpscopeClientCheck. `options` may be null.
 OPSCOPE_EXPORT OpscopeClient* OpscopeClientCreate(
     const char* folder, const OpscopeClientOptions* options);
 
-// Spools the open window, and waits for a request in flight. Its monitors and
-// pipelines may be deleted before or after it.
+// Cancels a request in flight and waits for it, and spools the open window.
+// Other threads may be using the client: a flush returns at once, and later
+// calls with kOpscopeFailedPrecondition. Closing it again does nothing.
+OPSCOPE_EXPORT void OpscopeClientClose(OpscopeClient* client);
+
+// Closes and frees it. Its monitors and pipelines may be deleted before or
+// after.
 OPSCOPE_EXPORT void OpscopeClientDelete(OpscopeClient* client);
 
 // The client's windows take nothing from the app's own reports.
@@ -136,7 +154,9 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetClient(
 OPSCOPE_EXPORT OpscopeStatus OpscopePipelineOptionsSetClient(
     OpscopePipelineOptions* options, OpscopeClient* client);
 
-// After a withdrawal has returned, the spool is empty and no request starts.
+// After a withdrawal has returned, the spool is empty and no request starts. It
+// cancels a request in flight, and waits up to half a second for its end; by
+// then opscope's own transports send nothing more.
 OPSCOPE_EXPORT OpscopeStatus OpscopeClientSetConsent(OpscopeClient* client,
                                                      OpscopeConsent consent);
 
@@ -151,6 +171,11 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeClientSetEnabled(OpscopeClient* client,
 OPSCOPE_EXPORT OpscopeStatus OpscopeClientFlush(OpscopeClient* client,
                                                 int32_t timeout_ms);
 
+// Says whether the client is failing, and OpscopeLastError then says why.
+// Returns kOpscopeIoError if its spool or latest window could not be written,
+// and kOpscopeUnavailable if its latest upload failed or was rejected.
+OPSCOPE_EXPORT OpscopeStatus OpscopeClientCheck(OpscopeClient* client);
+
 // Does what is due, which may take as long as its requests. Returns the
 // milliseconds until it should be called again.
 OPSCOPE_EXPORT int32_t OpscopeClientPoll(OpscopeClient* client);
@@ -159,14 +184,27 @@ OPSCOPE_EXPORT int32_t OpscopeClientPoll(OpscopeClient* client);
 OPSCOPE_EXPORT const char* OpscopeClientGetWarnings(
     const OpscopeClient* client);
 
-// Work that an earlier process never finished. The system killing it looks the
-// same as a crash. The library owns these, and may append fields.
+// Crashes ---------------------------------------------------------------------
+//
+// Death in marked set-up, or in a placement's first three inferences, is
+// reported with no handler; the system killing the process there looks the
+// same. Death in later inferences needs OpscopeRecordCrash.
+
+// For the app's crash handler, once the process is sure to die. It records the
+// node that this thread is running or, if there is none, those of all threads.
+// It is async-signal-safe, and takes 2 KiB of stack.
+OPSCOPE_EXPORT void OpscopeRecordCrash(void);
+
+// Work that an earlier process never finished. The library owns these, and may
+// append fields.
 typedef struct OpscopeCrash {
   const char* model;
   // "inference", or a marked phase: "model_load", "creation", "delegation" or
   // "allocation".
   const char* phase;
-  // Its partition's delegate, or the phase's label. Empty if there is none.
+  // Its partition's delegate, or the phase's label. Where the node is unknown,
+  // the placement's first delegate, but XNNPACK only if it has no other. Empty
+  // if there is none.
   const char* delegate;
   // These are -1 if unknown. A delegate's place in the options counts from 1.
   int32_t ordinal;

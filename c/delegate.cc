@@ -2,6 +2,7 @@
 
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
+#include "opscope/client/exit.h"
 #include "opscope/client/monitor_delegate.h"
 
 using opscope::client::MonitorDelegate;
@@ -19,6 +20,6 @@ TfLiteDelegate* OpscopeDelegateCreate(OpscopeMonitor* monitor,
 
 void OpscopeDelegateDelete(TfLiteDelegate* delegate) {
   if (delegate == nullptr) return;
-  delete static_cast<MonitorDelegate*>(
-      reinterpret_cast<opscope::runtime::Delegate*>(delegate)->data);
+  opscope::client::DeleteUnlessExiting(static_cast<MonitorDelegate*>(
+      reinterpret_cast<opscope::runtime::Delegate*>(delegate)->data));
 }

@@ -13,6 +13,7 @@
 #include "opscope/client/monitor.h"
 #include "opscope/client/system.h"
 #include "opscope/client/trace_files.h"
+#include "opscope/profiling/fork_guard.h"
 
 namespace opscope::c {
 
@@ -25,6 +26,13 @@ struct ClientLink {
   std::weak_ptr<client::Client> target;
   uint64_t launch = 0;
 };
+
+// For a monitor or a tracer, whose making a `fork` must not interrupt.
+template <typename T, typename... Arguments>
+std::shared_ptr<T> MakeShared(const Arguments&... arguments) {
+  const profiling::ForkGuard guard;
+  return std::make_shared<T>(arguments...);
+}
 
 // Calls the app's transport with the C API's types.
 client::otlp::Transport WrapTransport(OpscopeTransport transport, void* data);

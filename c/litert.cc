@@ -94,6 +94,9 @@ const AcceleratorDefinition* FindXnnpack(void* library) {
     return nullptr;
   if (const auto* found = find("LiteRtStaticLinkedAcceleratorXnnpackDef"))
     return found->header == AcceleratorDefinition::kHeader241 ? found : nullptr;
+  // 2.1.4 and 2.1.5 have 2.1.6's header, but their LiteRtWrapDelegate takes no
+  // deleter. That came together with this function.
+  if (dlsym(library, "LiteRtDestroyDelegateWrapper") == nullptr) return nullptr;
   const auto* found = find("LiteRtStaticLinkedAcceleratorCpuDef");
   return found != nullptr && found->header == AcceleratorDefinition::kHeader216
              ? found

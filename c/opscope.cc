@@ -7,6 +7,7 @@
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
 #include "opscope/c/reports.h"
+#include "opscope/client/exit.h"
 #include "opscope/client/set_up.h"
 #include "opscope/report/version.h"
 
@@ -37,6 +38,8 @@ opscope::c::Reporter ReporterOf(OpscopeMonitor* monitor, bool reset) {
 }  // namespace
 
 const char* OpscopeVersion() { return OPSCOPE_VERSION; }
+
+int OpscopeIsExiting() { return opscope::client::IsExiting() ? 1 : 0; }
 
 OpscopeMonitorOptions* OpscopeMonitorOptionsCreate() {
   return opscope::c::GuardedNew([] { return new OpscopeMonitorOptions(); });
@@ -93,7 +96,8 @@ OpscopeMonitor* OpscopeMonitorCreate(const char* name,
         options != nullptr ? *options : OpscopeMonitorOptions();
     const auto client = settings.client.Get();
     if (client != nullptr) settings.beacon = client->beacon();
-    auto shared = std::make_shared<opscope::client::Monitor>(name, settings);
+    auto shared =
+        opscope::c::MakeShared<opscope::client::Monitor>(name, settings);
     if (client != nullptr) client->Add(shared);
     monitor = new OpscopeMonitor{std::move(shared)};
     return kOpscopeOk;
@@ -101,7 +105,9 @@ OpscopeMonitor* OpscopeMonitorCreate(const char* name,
   return monitor;
 }
 
-void OpscopeMonitorDelete(OpscopeMonitor* monitor) { delete monitor; }
+void OpscopeMonitorDelete(OpscopeMonitor* monitor) {
+  opscope::client::DeleteUnlessExiting(monitor);
+}
 
 OpscopeStatus OpscopeMonitorSetLevel(OpscopeMonitor* monitor,
                                      OpscopeLevel level) {
@@ -257,7 +263,7 @@ TfLiteInterpreterOptions* OpscopeInterpreterOptionsCreateWith(
 }
 
 void OpscopeAttachmentRelease(OpscopeAttachment* attachment) {
-  if (auto* attached = opscope::c::Unwrap(attachment)) {
+  auto* attached = opscope::c::Unwrap(attachment);
+  if (attached != nullptr && !opscope::client::IsExiting())
     attached->monitor().Release(*attached);
-  }
 }

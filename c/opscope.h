@@ -16,6 +16,11 @@
 // Errors: no function throws or aborts. One that fails returns null or a status
 // other than kOpscopeOk, and OpscopeLastError says why. Null handles are
 // harmless, so an app need not check whether it got a monitor.
+//
+// Exit and fork: handles may be globals. Once the process is exiting, deleting
+// one frees nothing, since other threads may still use it. A child of `fork`
+// may use its parent's monitors and pipelines, which start there with no
+// statistics.
 
 #ifndef OPSCOPE_C_OPSCOPE_H_
 #define OPSCOPE_C_OPSCOPE_H_
@@ -49,6 +54,10 @@ OPSCOPE_EXPORT const char* OpscopeVersion(void);
 
 // Why this thread's last failed call failed. Valid until its next failure.
 OPSCOPE_EXPORT const char* OpscopeLastError(void);
+
+// 1 once the process has begun to exit, if a handle was in use before; else 0.
+// From then on, do not free what you have lent to a monitor.
+OPSCOPE_EXPORT int OpscopeIsExiting(void);
 
 // Options ---------------------------------------------------------------------
 
@@ -142,7 +151,7 @@ OPSCOPE_EXPORT void OpscopeMonitorEndPhase(OpscopeMonitor* monitor);
 // Lets reports quote the runtime on failed delegates and inferences. Call it
 // from your error reporter; `args` stays usable. Or, to send messages nowhere
 // else, give it and the monitor to TfLiteInterpreterOptionsSetErrorReporter.
-// The runtime's messages can hold paths.
+// Paths in the messages are left out.
 OPSCOPE_EXPORT void OpscopeMonitorReportError(void* monitor, const char* format,
                                               va_list args);
 
@@ -210,7 +219,8 @@ OPSCOPE_EXPORT int OpscopePlacementIsFallback(
 
 // Reports ---------------------------------------------------------------------
 //
-// A report holds everything since the monitor's creation or last reset. It can
+// A report holds everything since the monitor's creation or last reset, so when
+// reports are merged, a later one replaces those since that reset. It can
 // be taken while inferences run, which never wait for it, and after the
 // interpreters are gone. A call that fails resets nothing. A report of over
 // 256 MiB is refused, with kOpscopeLimitReached.

@@ -7,6 +7,7 @@
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
 #include "opscope/c/reports.h"
+#include "opscope/client/exit.h"
 #include "opscope/profiling/pipeline/work.h"
 
 namespace {
@@ -54,6 +55,7 @@ template <typename Handle, typename Function>
 Handle* AddNamed(OpscopePipeline* pipeline, const char* name, Function add) {
   if (pipeline == nullptr) return Null(kOpscopeInvalidArgument, kNoPipeline);
   if (!opscope::c::IsName(name)) return Null(kOpscopeInvalidArgument, kBadName);
+  opscope::client::WatchForExit();
   return GuardedNew([&]() -> Handle* {
     if (auto* added = add(Unwrap(pipeline)))
       return reinterpret_cast<Handle*>(added);
@@ -134,7 +136,7 @@ OpscopePipeline* OpscopePipelineCreate(const char* name,
         options != nullptr ? *options : OpscopePipelineOptions();
     auto pipeline = std::make_unique<OpscopePipeline>();
     const auto client = settings.client.Get();
-    pipeline->shared = std::make_shared<opscope::client::Tracer>(
+    pipeline->shared = opscope::c::MakeShared<opscope::client::Tracer>(
         name, settings.pipeline, client != nullptr);
     if (settings.has_files) {
       std::string error;
@@ -148,7 +150,14 @@ OpscopePipeline* OpscopePipelineCreate(const char* name,
   });
 }
 
-void OpscopePipelineDelete(OpscopePipeline* pipeline) { delete pipeline; }
+void OpscopePipelineDelete(OpscopePipeline* pipeline) {
+  // At exit it is kept, so the destructor does not make the last write.
+  if (pipeline != nullptr && pipeline->files && opscope::client::IsExiting() &&
+      !opscope::profiling::Mutex::IsAnyHeldByThisThread()) {
+    pipeline->files->WriteQuietly();
+  }
+  opscope::client::DeleteUnlessExiting(pipeline);
+}
 
 OpscopeStage* OpscopePipelineAddStage(OpscopePipeline* pipeline,
                                       const char* name) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <climits>
@@ -14,6 +15,8 @@
 #include "opscope/c/delegate.h"
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
+#include "opscope/profiling/mutex.h"
+#include "opscope/report/file.h"
 
 namespace {
 
@@ -35,15 +38,13 @@ struct Plugin {
   pid_t process = getpid();
 };
 
-struct Registry {
-  std::mutex mutex;
-  std::list<Plugin> plugins;
-};
+opscope::profiling::ForkSafeMutex plugins_mutex;
 
 void Complain(const char* message) {
   std::fprintf(stderr, "opscope: %s\n", message);
 }
 
+// Never with `plugins_mutex`, which would keep a fork waiting for the disk.
 void Write(Plugin& plugin) {
   if (plugin.settings.output.empty() || plugin.process != getpid()) return;
   if (OpscopeMonitorWriteReport(&plugin.monitor,
@@ -51,18 +52,27 @@ void Write(Plugin& plugin) {
     Complain(OpscopeLastError());
 }
 
-Registry& AllPlugins() {
-  static Registry* const registry = [] {
-    auto* created = new Registry();
-    std::atexit([] {
-      // In a child of fork, the lock may belong to a thread that is not there.
-      const std::unique_lock lock(AllPlugins().mutex, std::try_to_lock);
-      if (!lock) return;
-      for (Plugin& plugin : AllPlugins().plugins) Write(plugin);
-    });
+void WriteAllAtExit();
+
+// Needs `plugins_mutex`.
+std::list<Plugin>& AllPlugins() {
+  static std::list<Plugin>* const plugins = [] {
+    auto* created = new std::list<Plugin>();
+    std::atexit(WriteAllAtExit);
     return created;
   }();
-  return *registry;
+  return *plugins;
+}
+
+void WriteAllAtExit() {
+  if (opscope::profiling::Mutex::IsAnyHeldByThisThread()) return;
+  opscope::c::Guarded([] {
+    std::unique_lock lock(plugins_mutex);
+    std::list<Plugin> copies = AllPlugins();
+    lock.unlock();
+    for (Plugin& plugin : copies) Write(plugin);
+    return kOpscopeOk;
+  });
 }
 
 // The app may change its folder before the report is written.
@@ -72,6 +82,9 @@ OpscopeStatus SetOutput(const std::string& path, Settings& settings) {
   std::array<char, PATH_MAX> resolved = {};
   if (name == path.size() || access((path + "/").c_str(), F_OK) == 0)
     return Invalid("output=" + path + ": give a file's name");
+  if (!opscope::report::IsFreeForReport(path))
+    return Invalid("output=" + path +
+                   ": it would replace a file that is not a report");
   if (realpath(folder.c_str(), resolved.data()) == nullptr ||
       access(resolved.data(), W_OK) != 0)
     return Fail(kOpscopeIoError,
@@ -159,12 +172,12 @@ TfLiteDelegate* tflite_plugin_create_delegate(
               Set(keys[i], values[i], created.front().settings))
         return set;
     }
-    Registry& registry = AllPlugins();
-    const std::lock_guard lock(registry.mutex);
-    if (const OpscopeStatus started = Start(created.front(), registry.plugins))
+    const std::lock_guard lock(plugins_mutex);
+    std::list<Plugin>& plugins = AllPlugins();
+    if (const OpscopeStatus started = Start(created.front(), plugins))
       return started;
     delegate = created.front().delegate;
-    registry.plugins.splice(registry.plugins.end(), created);
+    plugins.splice(plugins.end(), created);
     return kOpscopeOk;
   });
   if (status != kOpscopeOk)
@@ -174,11 +187,16 @@ TfLiteDelegate* tflite_plugin_create_delegate(
 
 void tflite_plugin_destroy_delegate(TfLiteDelegate* delegate) {
   if (delegate == nullptr) return;
-  const std::lock_guard lock(AllPlugins().mutex);
-  AllPlugins().plugins.remove_if([&](Plugin& plugin) {
-    if (plugin.delegate != delegate) return false;
-    Write(plugin);
-    OpscopeDelegateDelete(delegate);
-    return true;
-  });
+  std::list<Plugin> destroyed;
+  {
+    const std::lock_guard lock(plugins_mutex);
+    std::list<Plugin>& plugins = AllPlugins();
+    const auto found = std::find_if(
+        plugins.begin(), plugins.end(),
+        [&](const Plugin& plugin) { return plugin.delegate == delegate; });
+    if (found == plugins.end()) return;
+    destroyed.splice(destroyed.end(), plugins, found);
+  }
+  Write(destroyed.front());
+  OpscopeDelegateDelete(delegate);
 }

@@ -43,6 +43,9 @@ class ClientOptions {
   OpscopeStatus SetSpoolLimits(int64_t bytes, int64_t age_seconds) {
     return OpscopeClientOptionsSetSpoolLimits(get(), bytes, age_seconds);
   }
+  OpscopeStatus SetExitWait(int32_t milliseconds) {
+    return OpscopeClientOptionsSetExitWait(get(), milliseconds);
+  }
 
   OpscopeClientOptions* get() const { return options_.get(); }
 
@@ -82,6 +85,8 @@ class Client {
   OpscopeStatus Flush(int32_t timeout_ms) {
     return OpscopeClientFlush(get(), timeout_ms);
   }
+  OpscopeStatus Check() { return OpscopeClientCheck(get()); }
+  void Close() { OpscopeClientClose(get()); }
   int32_t Poll() { return OpscopeClientPoll(get()); }
 
   // Their text is valid while the client lives.

@@ -168,7 +168,19 @@ class Monitor {
     return status;
   }
 
-  std::forward_list<Guest> guests_;
+  // At exit they stay, as the monitor does, since a thread may still call them.
+  struct Guests : std::forward_list<Guest> {
+    Guests() = default;
+    Guests(Guests&&) = default;
+    Guests& operator=(Guests&&) = default;
+    ~Guests() {
+      if (empty() || OpscopeIsExiting() == 0) return;
+      static auto* const kept = new std::forward_list<Guest>();
+      kept->splice_after(kept->before_begin(), *this);
+    }
+  };
+
+  Guests guests_;
   internal::Handle<OpscopeMonitor, OpscopeMonitorDelete> monitor_;
 };
 

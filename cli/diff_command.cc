@@ -28,10 +28,9 @@ std::optional<double> ShareOf(const std::optional<double>& percent,
 
 analysis::RunSet LoadRuns(const std::string& path, const ViewOptions& view) {
   analysis::RunSet runs;
-  for (const std::string& file : analysis::FindReports({path})) {
-    report::ReportT report = analysis::LoadReport(file);
+  analysis::ForEachReport({path}, [&](report::ReportT& report) {
     if (SelectModels(view, report)) runs.Add(report);
-  }
+  });
   if (runs.merged().models.empty() && view.model) {
     throw Error("--model \"{}\": {} has no such model", *view.model, path);
   }

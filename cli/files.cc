@@ -1,13 +1,10 @@
 #include "opscope/cli/files.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
-#include <filesystem>
 #include <fstream>
 
 #include "opscope/analysis/error.h"
@@ -33,20 +30,6 @@ std::string ReadFileStart(const std::string& path, size_t limit,
                 std::strerror(errno));
   }
   return bytes;
-}
-
-void CheckWritable(const std::string& path) {
-  namespace fs = std::filesystem;
-  std::error_code absent;
-  if (fs::is_directory(path, absent)) {
-    throw Error("cannot write {}: it is a folder", path);
-  }
-  const fs::path target = fs::exists(path, absent)
-                              ? fs::path(path)
-                              : fs::absolute(path).parent_path();
-  if (access(target.c_str(), W_OK) != 0) {
-    throw Error("cannot write {}: {}", path, std::strerror(errno));
-  }
 }
 
 void WriteFile(const std::string& path, std::string_view bytes) {

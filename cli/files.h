@@ -13,9 +13,6 @@ namespace opscope::cli {
 std::string ReadFileStart(const std::string& path, size_t limit,
                           const char* role);
 
-// Fails now if writing `path` later is bound to.
-void CheckWritable(const std::string& path);
-
 void WriteFile(const std::string& path, std::string_view bytes);
 
 // To standard output.

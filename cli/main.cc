@@ -90,7 +90,8 @@ CLI::App* AddProfile(CLI::App& app, ProfileOptions& options) {
   AddModelOptions(command, options.run);
   command.add_option("--name", options.name, "The model's name (its file's)");
   command.add_option("-o,--output", options.output,
-                     "Also write the report file");
+                     "Also write the report file; or, to a name that ends in "
+                     ".html, .json, .csv or .txt, that format");
   AddFormat(command, options.view, /*overlay=*/true);
   AddTop(command, options.view);
   return &command;
@@ -224,7 +225,7 @@ CLI::App* AddUpload(CLI::App& app, UploadOptions& options) {
   AddRepeated(command, "--header", options.headers, "NAME=VALUE",
               "A header for each request");
   AddRepeated(command, "--attribute", options.attributes, "KEY=VALUE",
-              "A resource attribute, for reports that have none");
+              "A resource attribute; it overrides a window's own");
   command
       .add_option("--time-limit", options.time_limit,
                   "Seconds for which to retry a request (120)")

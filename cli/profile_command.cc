@@ -15,6 +15,7 @@
 #include "opscope/cli/compiled_run.h"
 #include "opscope/cli/files.h"
 #include "opscope/cli/model_run.h"
+#include "opscope/cli/output.h"
 #include "opscope/cli/subgraph_names.h"
 #include "opscope/cli/supervisor.h"
 #include "opscope/report/file.h"
@@ -47,15 +48,6 @@ Monitor CreateMonitor(const ProfileOptions& options) {
                   settings);
   if (!monitor) throw Error("--name: {}", OpscopeLastError());
   return monitor;
-}
-
-void CheckOutput(const ProfileOptions& options) {
-  if (options.output.empty()) return;
-  std::error_code absent;
-  if (std::filesystem::equivalent(options.output, options.run.model, absent)) {
-    throw Error("-o {} would overwrite the model", options.output);
-  }
-  CheckWritable(options.output);
 }
 
 std::string WithSubgraphNames(const std::string& bytes,
@@ -144,11 +136,22 @@ class Profile {
     if (cancellable_ != nullptr) cancellable_->Cancel();
   }
 
+  void Output(const std::string& bytes) const {
+    const std::string& path = options_.output;
+    const auto format = FormatOfName(path, options_.view.format);
+    if (!path.empty() && !format) WriteFile(path, bytes);
+    const report::ReportT report = analysis::LoadReportBytes(bytes);
+    if (format) {
+      ViewOptions view = options_.view;
+      view.format = *format;
+      WriteFile(path, RenderReport(report, view));
+      Say("wrote " + path);
+    }
+    if (format != options_.view.format) PrintReport(report, options_.view);
+  }
+
   int Finish(Supervisor::Result result) {
-    const std::string bytes =
-        WithSubgraphNames(monitor_.Report(), options_.run.model);
-    if (!options_.output.empty()) WriteFile(options_.output, bytes);
-    PrintReport(analysis::LoadReportBytes(bytes), options_.view);
+    Output(WithSubgraphNames(monitor_.Report(), options_.run.model));
     const uint64_t started = supervisor_.started();
     if (result.outcome == Outcome::kInterrupted) {
       Say("interrupted; the report holds what was measured");
@@ -193,7 +196,11 @@ int RunProfile(const ProfileOptions& options) {
   if (std::isnan(options.time_limit.value_or(0))) {
     throw Error("--time-limit: give a number of seconds");
   }
-  CheckOutput(options);
+  if (!options.output.empty()) {
+    const auto format = FormatOfName(options.output, options.view.format);
+    CheckOutput(options.output,
+                format ? KindOfFormat(*format) : OutputKind::kReport);
+  }
   return Profile(options).Run();
 }
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "opscope/analysis/error.h"
 #include "opscope/analysis/load.h"
 #include "opscope/analysis/render.h"
@@ -9,8 +7,8 @@
 #include "opscope/analysis/trace/views.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
+#include "opscope/cli/output.h"
 #include "opscope/cli/range.h"
-#include "opscope/report/file.h"
 
 namespace opscope::cli {
 namespace {
@@ -67,13 +65,7 @@ std::string RenderLists(const report::ReportT& report,
 int RunTrace(const TraceOptions& options) {
   if (options.output.empty() && options.list.empty())
     throw Error("give -o FILE.pftrace, or --list");
-  if (!options.output.empty()) {
-    CheckWritable(options.output);
-    if (std::filesystem::is_regular_file(options.output) &&
-        report::HasReportIdentifier(options.output)) {
-      throw Error("-o {} would overwrite a report", options.output);
-    }
-  }
+  if (!options.output.empty()) CheckOutput(options.output, OutputKind::kTrace);
   const report::ReportT report = analysis::LoadMerged(options.paths);
   if (!options.list.empty()) {
     if (report.pipelines.empty())

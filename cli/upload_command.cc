@@ -1,19 +1,22 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
 #include <sstream>
 #include <thread>
 
 #include "opscope/analysis/error.h"
 #include "opscope/analysis/format.h"
 #include "opscope/analysis/load.h"
+#include "opscope/analysis/snapshots.h"
 #include "opscope/c/curl/transport.h"
 #include "opscope/c/handles.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
-#include "opscope/client/otlp/encoder.h"
+#include "opscope/client/uploader.h"
 #include "opscope/report/file.h"
 
 namespace opscope::cli {
@@ -55,24 +58,36 @@ otlp::Config Configure(const UploadOptions& options) {
     throw Error("the endpoint must be an http or https URL");
   }
   if (!config.has_endpoint()) config.SetEndpoint(kDefaultEndpoint);
+  if (!config.has_endpoint()) {
+    throw Error(
+        "OTEL_METRICS_EXPORTER and OTEL_LOGS_EXPORTER are none, so nothing was "
+        "sent");
+  }
   for (const std::string& header : options.headers) {
     const auto [name, value] = SplitPair(header, "--header");
     if (!config.SetHeader(name, value))
       throw Error("--header {}: HTTP cannot carry that here", name);
-  }
-  for (const std::string& attribute : options.attributes) {
-    const auto [key, value] = SplitPair(attribute, "--attribute");
-    otlp::SetTag(key, value, config.resource);
   }
   if (std::isnan(options.time_limit))
     throw Error("--time-limit: give a number of seconds");
   return config;
 }
 
+const char* NameOf(otlp::Signal signal) {
+  return signal == otlp::Signal::kLogs ? "events" : "metrics";
+}
+
 class Upload {
  public:
-  explicit Upload(const UploadOptions& options)
-      : config_(Configure(options)), time_limit_(options.time_limit) {}
+  Upload(const UploadOptions& options, const std::vector<std::string>& paths)
+      : config_(Configure(options)),
+        time_limit_(options.time_limit),
+        snapshots_(paths) {
+    for (const std::string& attribute : options.attributes) {
+      const auto [key, value] = SplitPair(attribute, "--attribute");
+      otlp::SetTag(key, value, attributes_);
+    }
+  }
 
   // False if a part of it was not delivered. Throws if nothing more can be.
   bool Send(const std::string& path) {
@@ -82,34 +97,72 @@ class Upload {
       Say(error);
       return false;
     }
-    const std::vector<otlp::Request> requests =
-        otlp::Encode(report, config_.resource);
-    if (requests.empty()) Say(path + " has no data to send");
-    bool is_whole = true;
-    for (const otlp::Request& request : requests) {
-      if (config_.To(request.signal).url.empty()) {
-        Say(fmt::format(
-            "{}: its {} have no endpoint, and are left out", path,
-            request.signal == otlp::Signal::kLogs ? "events" : "metrics"));
-        continue;
-      }
-      const otlp::Outcome outcome = SendWithRetries(path, request);
-      if (outcome.rejected > 0) {
-        Say(fmt::format("{}: the server rejected {}. {}", path,
-                        analysis::FormatCount(outcome.rejected, "item"),
-                        outcome.message));
-      } else if (!outcome.message.empty()) {
-        Say(fmt::format("{}: {}", path, outcome.message));
-      }
-      is_whole =
-          is_whole && outcome.action == Action::kDone && outcome.rejected == 0;
+    const bool is_replaced = snapshots_.RemoveReplaced(report);
+    const std::vector<otlp::Request> requests = RequestsOf(path, report);
+    if (requests.empty()) {
+      Say(path + (is_replaced ? " is left out: another report holds all of it"
+                              : " has no data to send"));
     }
+    bool is_whole = true;
+    for (const otlp::Request& request : requests)
+      is_whole = Deliver(path, request) && is_whole;
     return is_whole;
   }
 
  private:
-  otlp::Outcome SendWithRetries(const std::string& path,
-                                const otlp::Request& request) {
+  std::vector<otlp::Request> RequestsOf(const std::string& path,
+                                        report::ReportT& report) const {
+    // The variables describe this machine, so a window's own resource beats
+    // them.
+    const bool has_resource = report.window && !report.window->resource.empty();
+    otlp::Tags attributes = has_resource ? otlp::Tags() : config_.resource;
+    for (const auto& tag : attributes_)
+      otlp::SetTag(tag.key, tag.value, attributes);
+    // The name of a spool's file says what its client has already sent.
+    client::Progress sent = {};
+    if (const auto entry = client::Spool::Entry::FromName(
+            std::filesystem::path(path).filename().native())) {
+      sent = entry->sent;
+      client::DateAt(entry->unix_ns, report);
+    }
+    return client::UnsentRequests(report, attributes, sent);
+  }
+
+  bool Deliver(const std::string& path, const otlp::Request& request) {
+    const otlp::Destination& destination = config_.To(request.signal);
+    if (destination.url.empty()) {
+      if (!destination.is_turned_off) {
+        Say(fmt::format("{}: its {} have no endpoint, and are left out", path,
+                        NameOf(request.signal)));
+      }
+      return true;
+    }
+    bool& has_failed = has_failed_[static_cast<size_t>(request.signal)];
+    if (has_failed) return false;
+    const otlp::Outcome outcome = SendWithRetries(request);
+    if (outcome.action == Action::kRetry ||
+        outcome.action == Action::kRefused) {
+      has_failed = true;
+      const std::string why =
+          outcome.action == Action::kRefused
+              ? "check the endpoint and the headers"
+              : fmt::format("giving up, since --time-limit is {} s",
+                            time_limit_.count());
+      if (!outcome.has_reply)
+        throw Error("{}: {}; {}", path, outcome.message, why);
+      Say(fmt::format("{}: {}; {}. No more {} are sent.", path, outcome.message,
+                      why, NameOf(request.signal)));
+    } else if (outcome.rejected > 0) {
+      Say(fmt::format("{}: the server rejected {}. {}", path,
+                      analysis::FormatCount(outcome.rejected, "item"),
+                      outcome.message));
+    } else if (!outcome.message.empty()) {
+      Say(fmt::format("{}: {}", path, outcome.message));
+    }
+    return outcome.action == Action::kDone && outcome.rejected == 0;
+  }
+
+  otlp::Outcome SendWithRetries(const otlp::Request& request) const {
     const auto deadline = std::chrono::steady_clock::now() + time_limit_;
     for (uint64_t failures = 1;; ++failures) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(
@@ -117,18 +170,12 @@ class Upload {
       otlp::Outcome outcome =
           otlp::Send(request, config_, transport_,
                      std::max<int32_t>(left.count(), 1), [] { return false; });
-      if (outcome.action == Action::kPause)
-        throw Error("{}: {}; check the endpoint and the headers", path,
-                    outcome.message);
       if (outcome.action != Action::kRetry) return outcome;
       const std::chrono::nanoseconds wait(
           outcome.retry_after_ns.value_or(0) > 0
               ? *outcome.retry_after_ns
               : otlp::BackoffNs(kFirstBackoffNs, failures));
-      if (std::chrono::steady_clock::now() + wait >= deadline) {
-        throw Error("{}: {}; giving up, since --time-limit is {} s", path,
-                    outcome.message, time_limit_.count());
-      }
+      if (std::chrono::steady_clock::now() + wait >= deadline) return outcome;
       Say(fmt::format("{}; trying again in {}", outcome.message,
                       analysis::FormatDuration(wait.count())));
       std::this_thread::sleep_for(wait);
@@ -138,6 +185,10 @@ class Upload {
   const otlp::Config config_;
   const std::chrono::duration<double> time_limit_;
   const otlp::Transport transport_ = c::WrapTransport(kTransport, nullptr);
+  otlp::Tags attributes_;
+  analysis::SnapshotFilter snapshots_;
+  // Indexed by otlp::Signal.
+  std::array<bool, otlp::kSignals> has_failed_ = {};
 };
 
 }  // namespace
@@ -146,8 +197,8 @@ int RunUpload(const UploadOptions& options) {
 #if defined(OPSCOPE_WITHOUT_CURL)
   throw Error("this opscope was built without libcurl, and cannot upload");
 #endif
-  Upload upload(options);
   const std::vector<std::string> paths = analysis::FindReports(options.paths);
+  Upload upload(options, paths);
   size_t delivered = 0;
   for (const std::string& path : paths) delivered += upload.Send(path) ? 1 : 0;
   Say(fmt::format("delivered {} of {}", delivered,

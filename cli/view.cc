@@ -39,14 +39,18 @@ report::ReportT LoadSelected(const std::vector<std::string>& paths,
   return report;
 }
 
-void PrintReport(const report::ReportT& report, const ViewOptions& view) {
-  if (view.format == "json") return Print(analysis::RenderJson(report));
-  if (view.format == "csv") return Print(analysis::RenderCsv(report));
-  if (view.format == "model-explorer")
-    return Print(analysis::RenderOverlay(report));
+std::string RenderReport(const report::ReportT& report,
+                         const ViewOptions& view) {
+  if (view.format == "json") return analysis::RenderJson(report);
+  if (view.format == "csv") return analysis::RenderCsv(report);
+  if (view.format == "model-explorer") return analysis::RenderOverlay(report);
   const auto document = MakeDocument(view);
   analysis::ShowReport(report, *document);
-  Print(document->Finish());
+  return document->Finish();
+}
+
+void PrintReport(const report::ReportT& report, const ViewOptions& view) {
+  Print(RenderReport(report, view));
 }
 
 }  // namespace opscope::cli

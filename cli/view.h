@@ -33,6 +33,8 @@ report::ReportT LoadSelected(const std::vector<std::string>& paths,
                              const ViewOptions& view);
 
 // To standard output.
+std::string RenderReport(const report::ReportT& report,
+                         const ViewOptions& view);
 void PrintReport(const report::ReportT& report, const ViewOptions& view);
 
 }  // namespace opscope::cli

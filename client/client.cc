@@ -1,9 +1,11 @@
 #include "opscope/client/client.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "opscope/client/device.h"
+#include "opscope/client/exit.h"
 #include "opscope/client/otlp/encoder.h"
 #include "opscope/client/system.h"
 #include "opscope/profiling/fork_guard.h"
@@ -15,6 +17,16 @@ namespace {
 
 // Between samples of memory and heat.
 constexpr std::chrono::seconds kSampleInterval(30);
+// Our own transports stop within a tenth of this. The app's may not stop at
+// all, and the caller may be its main thread.
+constexpr std::chrono::milliseconds kWithdrawalWait(500);
+
+// The first calls set up what the whole process shares.
+report::DeviceT DescribeDeviceBetweenForks() {
+  const profiling::ForkGuard guard;
+  LaunchId();
+  return DescribeDevice();
+}
 
 bool IsSampled(double rate) {
   return static_cast<double>(LaunchId() >> 11) * 0x1p-53 < rate;
@@ -67,12 +79,13 @@ void TakeFrom(std::vector<std::shared_ptr<Source>>& sources,
 Client::Client(std::string folder, ClientOptions options)
     : options_(std::move(options)),
       spool_(std::move(folder), options_.limits),
-      device_(DescribeDevice()),
+      device_(DescribeDeviceBetweenForks()),
       is_sampled_(IsSampled(options_.sample_rate)),
-      beacon_(std::make_shared<Beacon>()),
       consent_(options_.consent),
-      window_start_unix_ns_(profiling::UnixNs()),
       window_due_(Clock::now() + options_.interval) {
+  report::ReportT launch = EmptyWindow();
+  if (!is_sampled_) launch.window.reset();
+  beacon_ = std::make_shared<Beacon>(spool_.folder(), launch);
   beacon_->is_killed = options_.config.is_disabled;
   if (options_.config.is_disabled) return;
   CollectCrashes();
@@ -81,16 +94,48 @@ Client::Client(std::string folder, ClientOptions options)
     worker_.emplace(std::chrono::nanoseconds(0), [this] { return Work(); });
 }
 
-Client::~Client() {
-  is_stopping_ = true;
-  worker_.reset();
-  try {
-    const std::lock_guard lock(window_mutex_);
-    CloseWindow(/*is_last=*/true);
-  } catch (const std::exception&) {
-    losses_.clear();  // Out of memory, with nobody left to tell.
+void Client::Close() noexcept {
+  is_closed_ = true;
+  {
+    const std::lock_guard lock(flush_mutex_);
+    flushed_.notify_all();
   }
+  if (IsExiting()) return OnExit();
+  // A finalizer may run inside a binding's transport, and close it from there.
+  if (!IsThisThreadUploading()) {
+    WaitForUpload(std::nullopt);
+    const std::lock_guard lock(close_mutex_);
+    if (worker_) worker_->Stop();
+  }
+  SpoolLastWindow();
+  const std::lock_guard lock(window_mutex_);
   beacon_->breadcrumbs.Disarm();
+  tracers_.clear();
+  monitors_.clear();
+}
+
+void Client::OnExit() noexcept {
+  beacon_->breadcrumbs.Disarm();
+  WaitForUpload(options_.exit_wait);
+  // A signal handler may exit, with this thread in the middle of our code.
+  if (!profiling::Mutex::IsAnyHeldByThisThread()) SpoolLastWindow();
+}
+
+void Client::SpoolLastWindow() noexcept try {
+  const std::lock_guard lock(window_mutex_);
+  CloseWindow(/*is_last=*/true);
+} catch (const std::exception&) {
+  return;  // Out of memory, with nobody left to tell.
+}
+
+// It polls, since a signal handler that exits may take no lock.
+void Client::WaitForUpload(
+    std::optional<std::chrono::milliseconds> limit) const {
+  const Clock::time_point start = Clock::now();
+  while (uploading_thread_ != 0 && !IsThisThreadUploading() &&
+         (!limit || Clock::now() - start < *limit)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
 }
 
 void Client::CollectCrashes() {
@@ -100,33 +145,43 @@ void Client::CollectCrashes() {
     // A launch that was not sampled left no resource.
     if (launch.window->resource.empty() || !IsRecording()) return;
     launch.end_unix_ns = profiling::UnixNs();
-    std::string error;
-    spool_.Add(launch, losses_, error);
+    launch.start_unix_ns = std::min(launch.start_unix_ns, launch.end_unix_ns);
+    spool_.Add(launch, losses_, problems_.spool);
   });
 }
 
 void Client::Add(std::shared_ptr<Monitor> monitor) {
   const std::lock_guard lock(window_mutex_);
-  monitors_.push_back(std::move(monitor));
+  if (!is_closed_) monitors_.push_back(std::move(monitor));
 }
 
 void Client::Add(std::shared_ptr<Tracer> tracer) {
   const std::lock_guard lock(window_mutex_);
-  tracers_.push_back(std::move(tracer));
+  if (!is_closed_) tracers_.push_back(std::move(tracer));
 }
 
 void Client::SetConsent(Consent consent) {
-  const std::lock_guard lock(window_mutex_);
-  const bool was_recording = IsRecording();
-  consent_ = consent;
-  OnSwitched(was_recording);
+  Switch([&] { consent_ = consent; });
 }
 
 void Client::SetEnabled(bool enabled) {
-  const std::lock_guard lock(window_mutex_);
+  Switch([&] { beacon_->is_killed = !enabled || options_.config.is_disabled; });
+}
+
+void Client::Switch(const std::function<void()>& change) {
+  std::unique_lock lock(window_mutex_);
   const bool was_recording = IsRecording();
-  beacon_->is_killed = !enabled || options_.config.is_disabled;
+  const bool was_uploading = MayUpload();
+  change();
+  const bool stops_uploading = was_uploading && !MayUpload();
+  if (stops_uploading) ++cancellations_;
   OnSwitched(was_recording);
+  if (!stops_uploading) return;
+  lock.unlock();
+  WaitForUpload(kWithdrawalWait);
+  lock.lock();
+  // The upload may have written its backoff, or renamed a window, meanwhile.
+  if (consent_ == Consent::kWithdrawn) spool_.Erase();
 }
 
 void Client::OnSwitched(bool was_recording) {
@@ -134,21 +189,20 @@ void Client::OnSwitched(bool was_recording) {
     spool_.Erase();
     losses_.clear();
   }
-  if (!IsRecording()) return beacon_->breadcrumbs.Disarm();
-  if (!was_recording) TakeWindow();  // What was measured meanwhile stays here.
-  report::ReportT launch = EmptyWindow();
-  if (!is_sampled_) launch.window.reset();
-  if (!spool_.MakeFolder() ||
-      !beacon_->breadcrumbs.Arm(spool_.folder(), launch)) {
-    report::AddLoss("no_breadcrumb", 1, losses_);
+  if (!IsRecording()) {
+    problems_ = {};
+    return beacon_->breadcrumbs.Disarm();
   }
+  if (!was_recording) TakeWindow();  // What was measured meanwhile stays here.
+  spool_.MakeFolder(problems_.spool);
+  if (!is_closed_ && !IsExiting()) beacon_->breadcrumbs.Arm();
   upload_due_ = Clock::now();
   if (worker_) worker_->Wake();
 }
 
 report::ReportT Client::EmptyWindow() const {
   report::ReportT window;
-  window.start_unix_ns = window.end_unix_ns = window_start_unix_ns_;
+  window.start_unix_ns = window.end_unix_ns = period_.end_unix_ns;
   window.launch = LaunchId();
   report::Append(window.devices, device_);
   for (report::TagT& tag : otlp::ResourceOf(window, options_.config.resource)) {
@@ -159,64 +213,80 @@ report::ReportT Client::EmptyWindow() const {
 
 report::ReportT Client::TakeWindow() {
   report::ReportT window = EmptyWindow();
-  {
-    const profiling::ForkGuard guard;
-    TakeFrom(tracers_, window);
-    TakeFrom(monitors_, window);
-  }
-  // Windows follow each other, even if the clock is set back.
-  window.start_unix_ns = window_start_unix_ns_;
-  window_start_unix_ns_ = window.end_unix_ns =
-      std::max(profiling::UnixNs(), window_start_unix_ns_ + 1);
+  TakeFrom(tracers_, window);
+  TakeFrom(monitors_, window);
+  period_ = period_.Next();
+  window.start_unix_ns = period_.start_unix_ns;
+  window.end_unix_ns = period_.end_unix_ns;
   window_due_ = Clock::now() + options_.interval;
   return window;
 }
 
-std::string Client::CloseWindow(bool is_last) {
+void Client::CloseWindow(bool is_last) {
   report::AddLoss("out_of_memory", broken_windows_, losses_);
   broken_windows_ = 1;  // Until this one is safe.
+  report::AddLoss("no_breadcrumb", beacon_->breadcrumbs.TakeFailures(),
+                  losses_);
   report::ReportT window = TakeWindow();
   // Losses alone wait for data, or a server that rejects them would never rest.
   const bool has_data = !window.models.empty() || !window.pipelines.empty() ||
                         (is_last && !losses_.empty());
-  std::string error;
-  if (has_data && is_sampled_ && IsRecording())
-    spool_.Add(window, losses_, error);
+  if (is_sampled_ && IsRecording()) {
+    std::string error;
+    if (has_data) spool_.Add(window, losses_, error);
+    // With nothing to write, an earlier problem stands only if it still does.
+    if (!has_data && !problems_.spool.empty()) spool_.MakeFolder(error);
+    problems_.spool = std::move(error);
+  }
   broken_windows_ = 0;
   upload_due_ = Clock::now();
-  return error;
 }
 
+// While the process exits, the libraries that a transport uses are shut down.
 bool Client::MayUpload() const {
-  return consent_ == Consent::kGiven && !beacon_->is_killed && !is_stopping_ &&
-         options_.transport && options_.config.has_endpoint();
+  return consent_ == Consent::kGiven && !beacon_->is_killed && !is_closed_ &&
+         (!IsExiting() || IsThisThreadExiting()) && options_.transport &&
+         options_.config.has_endpoint();
 }
 
 std::string Client::Upload(bool eager, Uploader::Deadline deadline) {
-  const std::unique_lock upload_lock(upload_mutex_, std::try_to_lock);
-  if (!upload_lock) return "another thread is uploading";
-  {
-    const std::lock_guard lock(window_mutex_);
-    upload_due_.reset();
+  std::unique_lock lock(window_mutex_);
+  uintptr_t nobody = 0;
+  if (!uploading_thread_.compare_exchange_strong(nobody,
+                                                 profiling::CurrentThread())) {
+    return "another thread is uploading";
   }
-  if (!MayUpload()) return "";
-  const Uploader::Result result =
-      uploader_.Run(eager, deadline, [this] { return !MayUpload(); });
-  const std::lock_guard lock(window_mutex_);
+  upload_due_.reset();
+  const uint64_t cancellations = cancellations_;
+  const auto is_cancelled = [&] {
+    return cancellations_ != cancellations || !MayUpload();
+  };
+  lock.unlock();
+  Uploader::Result result;
+  try {
+    if (!is_cancelled()) result = uploader_.Run(eager, deadline, is_cancelled);
+  } catch (...) {
+    uploading_thread_ = 0;
+    throw;
+  }
+  uploading_thread_ = 0;
+  lock.lock();
   if (result.retry_ns)
     upload_due_ = Clock::now() + std::chrono::nanoseconds(*result.retry_ns);
   if (consent_ == Consent::kWithdrawn) return "";
   for (const auto& loss : result.losses)
     report::AddLoss(loss->reason, loss->count, losses_);
+  if (result.has_sent) rejection_ = std::move(result.rejection);
+  problems_.upload = is_cancelled() ? "" : result.problem;
   return result.problem;
 }
 
 std::chrono::nanoseconds Client::Poll() {
+  if (is_closed_ || IsExiting()) return kSampleInterval;
   std::unique_lock lock(window_mutex_);
   if (Clock::now() >= window_due_) {
     CloseWindow(/*is_last=*/false);
   } else if (!beacon_->is_killed) {
-    const profiling::ForkGuard guard;
     for (const auto& monitor : monitors_) monitor->SampleSystem();
   }
   if (upload_due_ && Clock::now() >= *upload_due_) {
@@ -246,27 +316,39 @@ std::chrono::nanoseconds Client::Work() noexcept try {
   return kSampleInterval;  // Out of memory.
 }
 
-Client::Flushed Client::Flush(std::chrono::milliseconds timeout) {
+Client::Problems Client::Flush(std::chrono::milliseconds timeout) {
   const Clock::time_point deadline = Clock::now() + timeout;
-  Flushed flushed;
+  Problems problems;
   {
     const std::lock_guard lock(window_mutex_);
-    flushed.spool_problem = CloseWindow(/*is_last=*/false);
+    CloseWindow(/*is_last=*/false);
+    problems.spool = problems_.spool;
   }
-  if (!MayUpload()) return flushed;
-  if (!worker_) {
-    flushed.upload_problem = Upload(/*eager=*/true, deadline);
-    return flushed;
+  if (!MayUpload()) return problems;
+  if (!worker_ || IsExiting()) {
+    problems.upload = Upload(/*eager=*/true, deadline);
+    return problems;
   }
   // On its own thread, the deadline holds even if the transport ignores it.
   std::unique_lock lock(flush_mutex_);
   const uint64_t mine = ++flushes_asked_;
   worker_->Wake();
-  const bool is_done = flushed_.wait_until(
-      lock, deadline, [&] { return flushes_done_ >= mine; });
-  flushed.upload_problem =
-      is_done ? flush_problem_ : "the upload is still going on";
-  return flushed;
+  flushed_.wait_until(lock, deadline,
+                      [&] { return flushes_done_ >= mine || is_closed_; });
+  problems.upload = is_closed_             ? "the client has been closed"
+                    : flushes_done_ < mine ? "the upload is still going on"
+                                           : flush_problem_;
+  return problems;
+}
+
+Client::Problems Client::LatestProblems() {
+  const std::lock_guard lock(window_mutex_);
+  Problems latest = problems_;
+  if (consent_ != Consent::kGiven || !IsRecording()) return {latest.spool};
+  if (options_.config.has_endpoint() && !options_.transport)
+    latest.upload = "there is an endpoint, but no transport";
+  if (latest.upload.empty()) latest.upload = rejection_;
+  return latest;
 }
 
 }  // namespace opscope::client

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -19,6 +20,7 @@
 #include "opscope/client/tracer.h"
 #include "opscope/client/uploader.h"
 #include "opscope/client/worker.h"
+#include "opscope/profiling/mutex.h"
 
 namespace opscope::client {
 
@@ -33,19 +35,32 @@ struct ClientOptions {
   bool has_thread = true;
   double sample_rate = 1;
   Consent consent = Consent::kUnknown;
+  // How long the process's exit waits for a cancelled request; empty for no
+  // limit.
+  std::optional<std::chrono::milliseconds> exit_wait;
 };
 
 class Client {
  public:
-  struct Flushed {
-    // Each is empty if all went well, or there was nothing to do.
-    std::string spool_problem;
-    std::string upload_problem;
+  // Each is empty if all went well, or there was nothing to do.
+  struct Problems {
+    std::string spool;
+    std::string upload;
   };
 
   Client(std::string folder, ClientOptions options);
-  // Spools the open window, and uploads nothing.
-  ~Client();
+  ~Client() { Close(); }
+
+  // Cancels the request in flight and waits for it, and spools the open window.
+  // From then on it does nothing.
+  void Close() noexcept;
+  bool is_closed() const { return is_closed_; }
+  // The same for the thread that is exiting, which may still flush and close
+  // it.
+  void OnExit() noexcept;
+  bool IsThisThreadUploading() const {
+    return uploading_thread_ == profiling::CurrentThread();
+  }
 
   const std::shared_ptr<Beacon>& beacon() const { return beacon_; }
   // Those of earlier launches that this client found.
@@ -56,13 +71,16 @@ class Client {
   void Add(std::shared_ptr<Monitor> monitor);
   void Add(std::shared_ptr<Tracer> tracer);
 
+  // If uploads must stop, these wait up to half a second for the one in flight.
   void SetConsent(Consent consent);
   void SetEnabled(bool enabled);
 
   // Does what is due, and returns the time until more is.
   std::chrono::nanoseconds Poll();
   // Closes the window, and uploads for at most `timeout`.
-  Flushed Flush(std::chrono::milliseconds timeout);
+  Problems Flush(std::chrono::milliseconds timeout);
+  // Those of the latest tries, whichever thread made them.
+  Problems LatestProblems();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -72,13 +90,19 @@ class Client {
   }
   bool MayUpload() const;
 
-  // These need `window_mutex_`.
   report::ReportT EmptyWindow() const;
+  // Calls `change`, which sets the consent or the kill switch, and acts on it.
+  void Switch(const std::function<void()>& change);
+
+  // These need `window_mutex_`.
   report::ReportT TakeWindow();
-  std::string CloseWindow(bool is_last);
+  void CloseWindow(bool is_last);
   void OnSwitched(bool was_recording);
 
   void CollectCrashes();
+  void SpoolLastWindow() noexcept;
+  // For a cancelled upload, unless it is this thread's.
+  void WaitForUpload(std::optional<std::chrono::milliseconds> limit) const;
   std::string Upload(bool eager, Uploader::Deadline deadline);
   std::chrono::nanoseconds Work() noexcept;
 
@@ -86,24 +110,32 @@ class Client {
   const Spool spool_;
   const report::DeviceT device_;
   const bool is_sampled_;
-  const std::shared_ptr<Beacon> beacon_;
+  // That of the last window. It needs `window_mutex_`.
+  profiling::Period period_ = profiling::Period::Now();
+  std::shared_ptr<Beacon> beacon_;
   report::List<report::CrashT> crashes_;
   std::atomic<Consent> consent_;
-  std::atomic<bool> is_stopping_{false};
+  std::atomic<bool> is_closed_{false};
+  profiling::Mutex close_mutex_;
 
   // Never held during a request.
-  std::mutex window_mutex_;
+  profiling::Mutex window_mutex_;
   std::vector<std::shared_ptr<Monitor>> monitors_;
   std::vector<std::shared_ptr<Tracer>> tracers_;
-  uint64_t window_start_unix_ns_;
   Clock::time_point window_due_;
   std::optional<Clock::time_point> upload_due_;
   // They go with the next window that is written.
   report::List<report::LossT> losses_;
   // Closed with an exception, and not in `losses_` yet.
   uint64_t broken_windows_ = 0;
+  Problems problems_;
+  // Why the server rejected data, until it takes a later upload whole.
+  std::string rejection_;
 
-  std::mutex upload_mutex_;
+  // The one thread that may use `uploader_`, or 0.
+  std::atomic<uintptr_t> uploading_thread_{0};
+  // An upload stays cancelled, even if consent comes back at once.
+  std::atomic<uint64_t> cancellations_{0};
   Uploader uploader_{spool_, options_.config, options_.transport};
 
   // Flushes that wait for the worker.

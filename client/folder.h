@@ -30,13 +30,17 @@ inline bool HasEnds(std::string_view name, std::string_view prefix,
          name.substr(name.size() - suffix.size()) == suffix;
 }
 
+// Creates the folder that ends at each slash of `path`, private to the user.
+// Async-signal-safe; it changes `path` meanwhile. On failure, `errno` says why.
+bool MakeFoldersOf(char* path);
+
 // An open file that no other process or object has locked. The system unlocks
 // it if this process dies.
 class LockedFile {
  public:
   LockedFile() = default;
   // Never waits. It is false if the file is taken, gone or cannot be opened.
-  LockedFile(const std::string& path, int flags);
+  LockedFile(const char* path, int flags);
   LockedFile(LockedFile&& other) noexcept
       : file_(std::exchange(other.file_, -1)) {}
   LockedFile& operator=(LockedFile&& other) noexcept {
@@ -48,10 +52,8 @@ class LockedFile {
   explicit operator bool() const { return file_ >= 0; }
   int get() const { return file_; }
 
-  // For a child of `fork`: lets go, and leaves the lock to the parent.
-  void Disown() {
-    if (file_ >= 0) close(std::exchange(file_, -1));
-  }
+  // The caller then closes it.
+  int Release() { return std::exchange(file_, -1); }
   // At most `limit` bytes, from its start.
   bool Read(size_t limit, std::string& bytes) const;
 

@@ -32,14 +32,22 @@ OpenInference* Find(const InferenceCounter* counter) {
 
 bool InferenceCounter::IsCounting() const { return Find(this) != nullptr; }
 
+Crumb* InferenceCounter::ClaimCrumb() {
+  if (recording_.level() == Level::kOff) return nullptr;
+  Crumb* const crumb = recording_.ClaimCrumb(Phase::kInference, 0);
+  if (crumb != nullptr && first_left_ > 0) {
+    --first_left_;
+    crumb->Save();
+  }
+  return crumb;
+}
+
 void InferenceCounter::OnBegin() {
   if (OpenInference* open = Find(this)) {
     ++open->depth;
   } else if (OpenInference* unused = Find(nullptr)) {
-    *unused = {this, recording_.witness().Start(), 1,
-               recording_.level() != Level::kOff
-                   ? recording_.ClaimCrumb(Phase::kInference, 0)
-                   : nullptr};
+    Crumb* const crumb = ClaimCrumb();
+    *unused = {this, recording_.witness().Start(), 1, crumb};
   }
 }
 

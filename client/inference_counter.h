@@ -5,6 +5,7 @@
 #ifndef OPSCOPE_CLIENT_INFERENCE_COUNTER_H_
 #define OPSCOPE_CLIENT_INFERENCE_COUNTER_H_
 
+#include <atomic>
 #include <cstdint>
 
 #include "opscope/client/recording.h"
@@ -19,6 +20,10 @@ class InferenceCounter {
   // Whether this thread is inside an inference that is being counted here.
   bool IsCounting() const;
 
+  // An interpreter has been built. A begin does not say whose it is, so the
+  // next few inferences stand for its first.
+  void ExpectFirstInferences() { first_left_ += recording_.first_inferences(); }
+
   void OnBegin();
   void OnEnd();
   // `origin` is null if the status did not come through a tap.
@@ -26,7 +31,10 @@ class InferenceCounter {
                       uint64_t end_ticks);
 
  private:
+  Crumb* ClaimCrumb();
+
   Recording& recording_;
+  std::atomic<int32_t> first_left_{0};
 };
 
 }  // namespace opscope::client

@@ -2,12 +2,14 @@
 
 #include <zlib.h>
 
+#include <atomic>
 #include <new>
 #include <utility>
 #include <vector>
 
 #include "opscope/client/system.h"
 #include "opscope/report/file.h"
+#include "opscope/report/hash.h"
 #include "opscope/report/merge.h"
 
 namespace opscope::client {
@@ -40,6 +42,11 @@ void Ledger::Book::Add(report::ReportT report) {
   *this = {{room.data(), room.data() + length}, bytes.size()};
 }
 
+uint64_t Ledger::NewPeriodId() {
+  static std::atomic<uint64_t> periods{0};
+  return report::Hasher().Add(LaunchId()).Add(++periods).value();
+}
+
 void Ledger::Settle() {
   for (size_t reader = 0; reader < books_.size(); ++reader) {
     if (is_owed_[reader]) books_[reader].Add(taken_);
@@ -49,7 +56,7 @@ void Ledger::Settle() {
 }
 
 bool Ledger::Read(Reader reader, bool reset, const Collect& collect,
-                  const Deliver& deliver) {
+                  const Complete& complete, const Deliver& deliver) {
   const auto own = static_cast<size_t>(reader);
   Settle();
   report::ReportT report = books_[own].Read();
@@ -61,14 +68,24 @@ bool Ledger::Read(Reader reader, bool reset, const Collect& collect,
   } else {
     collect(/*reset=*/false, report);
   }
-  report.start_unix_ns = start_unix_ns_[own];
-  const uint64_t now = report.end_unix_ns = profiling::UnixNs();
+  const profiling::Period period = last_periods_[own].Next();
+  report.start_unix_ns = period.start_unix_ns;
+  report.end_unix_ns = period.end_unix_ns;
   report.launch = LaunchId();
+  complete(report);
+  if (reader == Reader::kApp) {
+    const report::Snapshot snapshot(period_id_, ++snapshots_);
+    for (const auto& model : report.models)
+      model->snapshots.push_back(snapshot);
+    for (const auto& pipeline : report.pipelines)
+      pipeline->snapshots.push_back(snapshot);
+  }
   if (!deliver(report)) return false;
   if (!reset) return true;
   books_[own] = {};
   is_owed_[own] = false;
-  start_unix_ns_[own] = now;
+  last_periods_[own] = period;
+  if (reader == Reader::kApp) period_id_ = NewPeriodId();
   try {
     Settle();
   } catch (const std::bad_alloc&) {

@@ -24,12 +24,15 @@ class Ledger {
   // first, and exactly what it gets is cleared, even if this throws.
   using Collect = std::function<void(bool reset, report::ReportT&)>;
 
+  // Finishes a report with what is never added up.
+  using Complete = std::function<void(report::ReportT&)>;
+
   explicit Ledger(bool has_client) : has_client_(has_client) {}
 
   // Hands `deliver` a copy of everything since this reader's last reset. With
   // `reset`, forgets that, unless `deliver` returns false or throws.
   bool Read(Reader reader, bool reset, const Collect& collect,
-            const Deliver& deliver);
+            const Complete& complete, const Deliver& deliver);
 
  private:
   struct Book {
@@ -40,12 +43,17 @@ class Ledger {
     size_t size = 0;
   };
 
+  static uint64_t NewPeriodId();
   // Moves `taken_` into the books of those who are owed it.
   void Settle();
 
   const bool has_client_;
-  const uint64_t created_unix_ns_ = profiling::UnixNs();
-  std::array<uint64_t, 2> start_unix_ns_ = {created_unix_ns_, created_unix_ns_};
+  // Indexed by Reader. Each ends at that reader's last reset.
+  std::array<profiling::Period, 2> last_periods_ = {profiling::Period::Now(),
+                                                    profiling::Period::Now()};
+  // Of the app's reports since its last reset.
+  uint64_t period_id_ = NewPeriodId();
+  uint64_t snapshots_ = 0;
   // Taken out of the statistics, but not booked yet.
   report::ReportT taken_;
   // These two are by reader. Many apps never read, so what waits for a reader

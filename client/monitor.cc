@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opscope/client/device.h"
+#include "opscope/client/exit.h"
 #include "opscope/client/report_builder.h"
 #include "opscope/client/system.h"
 
@@ -17,6 +18,14 @@ Monitor::Monitor(std::string_view name, const MonitorOptions& options)
   SampleMemory();
 }
 
+void Monitor::StartAnewInChild() {
+  recording_.recorders().Flush();
+  recording_.statistics().ClearInChild();
+  recording_.memory().ContinueInChild();
+  profiling::Renew(ledger_, report_mutex_.ReleaseInChild(),
+                   /*has_client=*/false);
+}
+
 bool Monitor::AddProfiler(TfLiteTelemetryProfilerStruct* profiler) {
   const std::lock_guard lock(attachments_mutex_);
   if (has_attached_) return false;
@@ -25,6 +34,7 @@ bool Monitor::AddProfiler(TfLiteTelemetryProfilerStruct* profiler) {
 }
 
 Attachment& Monitor::Attach(std::string_view runtime_version) {
+  WatchForExit();
   const std::lock_guard lock(attachments_mutex_);
   has_attached_ = true;
   return *attachments_.emplace_back(std::make_unique<Attachment>(
@@ -64,10 +74,7 @@ bool Monitor::Report(Reader reader, bool reset, const Deliver& deliver) {
   return ledger_.Read(
       reader, reset,
       [this](bool clear, report::ReportT& report) { Collect(clear, report); },
-      [&](report::ReportT& report) {
-        Complete(report);
-        return deliver(report);
-      });
+      [this](report::ReportT& report) { Complete(report); }, deliver);
 }
 
 void Monitor::Collect(bool reset, report::ReportT& report) {

@@ -1,4 +1,5 @@
-// One model's telemetry, from any number of interpreters. Thread-safe.
+// One model's telemetry, from any number of interpreters. Thread-safe. In a
+// child of `fork`, it starts with empty statistics and without a client.
 
 #ifndef OPSCOPE_CLIENT_MONITOR_H_
 #define OPSCOPE_CLIENT_MONITOR_H_
@@ -13,11 +14,13 @@
 #include "opscope/client/attachment.h"
 #include "opscope/client/ledger.h"
 #include "opscope/client/recording.h"
+#include "opscope/profiling/mutex.h"
 
 namespace opscope::client {
 
 class Monitor {
  public:
+  // The first one in a process sets up what all share, so hold a ForkGuard.
   Monitor(std::string_view name, const MonitorOptions& options);
 
   Recording& recording() { return recording_; }
@@ -39,6 +42,7 @@ class Monitor {
   bool Report(Reader reader, bool reset, const Deliver& deliver);
 
  private:
+  void StartAnewInChild();
   void SampleMemory();
   void Collect(bool reset, report::ReportT& report);
   // Adds what describes the present, and so is never added up.
@@ -48,13 +52,15 @@ class Monitor {
   Recording recording_;
 
   // Neither is ever taken on an inference's path.
-  std::mutex attachments_mutex_;
+  profiling::ForkSafeMutex attachments_mutex_;
   std::vector<std::unique_ptr<Profiler>> guests_;
   std::vector<std::unique_ptr<Attachment>> attachments_;
   bool has_attached_ = false;
 
-  std::mutex report_mutex_;
+  profiling::Mutex report_mutex_;
   Ledger ledger_;
+
+  const profiling::ForkHandler fork_handler_{[this] { StartAnewInChild(); }};
 };
 
 }  // namespace opscope::client

@@ -1,27 +1,23 @@
 #include "opscope/client/monitor_delegate.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <new>
 #include <utility>
+
+#include "opscope/delegates/libraries.h"
 
 namespace opscope::client {
 namespace {
 
 using delegates::Hook;
+using delegates::LibraryOf;
 using runtime::Context;
 
 runtime::Delegate& NewLastingDelegate() {
-  static std::mutex mutex;
-  static auto* const delegates = new std::list<runtime::Delegate>();
+  static profiling::ForkSafeMutex mutex;
   const std::lock_guard lock(mutex);
+  static auto* const delegates = new std::list<runtime::Delegate>();
   return delegates->emplace_back();
-}
-
-const void* LibraryOf(const void* address) {
-  Dl_info info = {};
-  return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
 }
 
 // A context does not tell its version. In an old one, the second of these words
@@ -29,8 +25,7 @@ const void* LibraryOf(const void* address) {
 bool CanListSubgraphs(const Context* context) {
   const auto& longer =
       *reinterpret_cast<const runtime::ContextWithSubgraphs*>(context);
-  const void* runtime =
-      LibraryOf(reinterpret_cast<void*>(context->get_execution_plan));
+  const void* runtime = delegates::RuntimeLibraryOf(*context);
   return runtime != nullptr &&
          LibraryOf(reinterpret_cast<void*>(longer.release_subgraph)) ==
              runtime &&

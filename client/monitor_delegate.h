@@ -12,6 +12,7 @@
 
 #include "opscope/client/monitor.h"
 #include "opscope/delegates/hook.h"
+#include "opscope/profiling/mutex.h"
 
 namespace opscope::client {
 
@@ -46,7 +47,7 @@ class MonitorDelegate {
   runtime::Delegate& delegate_;
   const std::shared_ptr<Monitor> monitor_;
   const std::string runtime_version_;
-  std::mutex mutex_;
+  profiling::ForkSafeMutex mutex_;
   std::list<Link> links_;
 };
 

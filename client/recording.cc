@@ -4,6 +4,7 @@
 
 #include "opscope/client/set_up.h"
 #include "opscope/profiling/pipeline/work.h"
+#include "opscope/report/paths.h"
 
 namespace opscope::client {
 namespace {
@@ -17,13 +18,6 @@ struct Call {
 
 thread_local Call current_call;
 
-struct MarkedPhase {
-  uint64_t recording = 0;
-  Crumb* crumb = nullptr;
-};
-
-thread_local MarkedPhase marked_phase;
-
 }  // namespace
 
 uint32_t Recording::FlagsOf(delegates::InterpreterView::Run run) const {
@@ -33,31 +27,26 @@ uint32_t Recording::FlagsOf(delegates::InterpreterView::Run run) const {
   return flags;
 }
 
-uint64_t Recording::NextId() {
-  static std::atomic<uint64_t> last{0};
-  return ++last;
+// Apps often allocate, resize and allocate. Later allocations are each shape's.
+bool Recording::IsFirstAllocation() {
+  if (saved_allocations_ >= 2 * std::max<uint64_t>(interpreters_, 1))
+    return false;
+  ++saved_allocations_;
+  return true;
 }
 
 void Recording::BeginPhase(Phase phase, std::string_view label) {
   if (Crumb* forgotten = PhaseCrumb()) forgotten->Release();
-  // Phases do not nest. Another monitor's keeps its crumb, so that it can end.
-  if (marked_phase.crumb == nullptr || marked_phase.recording == id_) {
-    marked_phase = {id_, ClaimCrumb(phase, 0)};
-    if (marked_phase.crumb != nullptr) marked_phase.crumb->SetDelegate(label);
+  if (Crumb* crumb = ClaimCrumb(phase, 0)) {
+    crumb->SetDelegate(report::LastPartOf(label));
+    if (phase != Phase::kAllocation || IsFirstAllocation()) crumb->Save();
   }
-  client::BeginPhase(statistics_, phase, label);
+  client::BeginPhase(statistics_, phase, report::LastPartOf(label));
 }
 
 void Recording::EndPhase() {
   client::EndPhase(statistics_);
-  if (Crumb* crumb = PhaseCrumb()) {
-    crumb->Release();
-    marked_phase = {};
-  }
-}
-
-Crumb* Recording::PhaseCrumb() const {
-  return marked_phase.recording == id_ ? marked_phase.crumb : nullptr;
+  if (Crumb* crumb = PhaseCrumb()) crumb->Release();
 }
 
 void Recording::BeginCall() { current_call = {this, profiling::Ticks()}; }

@@ -3,6 +3,7 @@
 #ifndef OPSCOPE_CLIENT_RECORDING_H_
 #define OPSCOPE_CLIENT_RECORDING_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -17,6 +18,7 @@
 #include "opscope/profiling/memory_history.h"
 #include "opscope/profiling/recorder.h"
 #include "opscope/profiling/statistics.h"
+#include "opscope/report/paths.h"
 
 namespace opscope::client {
 
@@ -24,6 +26,9 @@ enum class Level : uint8_t { kOff, kInferences, kNodes, kKernels };
 
 // What a client shares with its monitors, which may outlive it.
 struct Beacon {
+  Beacon(const std::string& folder, const report::ReportT& launch)
+      : breadcrumbs(folder, launch) {}
+
   std::atomic<bool> is_killed{false};
   Breadcrumbs breadcrumbs;
 };
@@ -49,6 +54,7 @@ class Recording {
         options_(options),
         level_(options.level),
         catalog_(options.expected_delegate) {}
+  ~Recording() { Breadcrumbs::ReleaseAll(this); }
 
   const std::string& name() const { return name_; }
   const MonitorOptions& options() const { return options_; }
@@ -75,15 +81,22 @@ class Recording {
   // Null without a client.
   Crumb* ClaimCrumb(Phase phase, uint64_t fingerprint) {
     return options_.beacon != nullptr
-               ? options_.beacon->breadcrumbs.Claim(phase, name_, fingerprint)
+               ? options_.beacon->breadcrumbs.Claim(this, phase, crumb_name_,
+                                                    fingerprint)
                : nullptr;
   }
+
+  // How many of a placement's inferences save their crumb.
+  uint32_t first_inferences() const {
+    return std::clamp<uint32_t>(options_.warm_up, 1, 3);
+  }
+  void OnNewInterpreter() { ++interpreters_; }
 
   // The app's marks around set-up on this thread.
   void BeginPhase(Phase phase, std::string_view label);
   void EndPhase();
   // That of the phase in progress, or null.
-  Crumb* PhaseCrumb() const;
+  Crumb* PhaseCrumb() const { return Breadcrumbs::FindSetUp(this); }
 
   // The app's marks around a call of Invoke on this thread.
   void BeginCall();
@@ -106,13 +119,17 @@ class Recording {
                             uint32_t code);
 
  private:
-  static uint64_t NextId();
+  bool IsFirstAllocation();
 
   const std::string name_;
-  // Never reused in the process.
-  const uint64_t id_ = NextId();
+  // Without a path, which a crumb would cut before its last part.
+  const std::string_view crumb_name_ = name_.size() > Crumb::kMaxModelBytes
+                                           ? report::LastPartOf(name_)
+                                           : name_;
   const MonitorOptions options_;
   std::atomic<Level> level_;
+  std::atomic<uint64_t> interpreters_{0};
+  std::atomic<uint64_t> saved_allocations_{0};
   delegates::Catalog catalog_;
   profiling::Statistics statistics_;
   profiling::RecorderPool recorders_{statistics_};

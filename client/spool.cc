@@ -5,10 +5,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <tuple>
+#include <system_error>
 
 #include "opscope/client/system.h"
 #include "opscope/profiling/clock.h"
@@ -21,7 +22,6 @@ namespace {
 using Losses = report::List<report::LossT>;
 
 constexpr std::string_view kWindowPrefix = "window-";
-constexpr char kBackoffName[] = "/backoff";
 constexpr uint64_t kNsPerSecond = 1'000'000'000;
 // A process that is writing one takes far less.
 constexpr uint64_t kPartialLifeSeconds = 60;
@@ -31,57 +31,114 @@ constexpr int kPrivate = S_IRUSR | S_IWUSR;
 
 uint64_t Distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
 
-}  // namespace
+// A device without a battery for its clock starts in 1970, or in 2000.
+constexpr uint64_t kYear2020Ns = 1'577'836'800 * kNsPerSecond;
 
-bool Spool::MakeFolder() const {
-  return mkdir(folder_.c_str(), S_IRWXU) == 0 || errno == EEXIST;
+// Whether the clock has been corrected since the window was closed.
+bool IsMisdated(const Spool::Entry& entry) {
+  const uint64_t now = profiling::UnixNs();
+  return now > kYear2020Ns && (entry.unix_ns < kYear2020Ns ||
+                               entry.unix_ns > now + 60 * kNsPerSecond);
 }
 
-std::string Spool::PathOf(const Entry& entry) const {
-  return folder_ + "/" + entry.stem + std::to_string(entry.sent) +
+}  // namespace
+
+void DateAt(uint64_t end_unix_ns, report::ReportT& window) {
+  window.start_unix_ns = profiling::Elapsed(
+      profiling::Elapsed(window.start_unix_ns, window.end_unix_ns),
+      end_unix_ns);
+  window.end_unix_ns = end_unix_ns;
+}
+
+std::optional<Spool::Entry> Spool::Entry::FromName(std::string_view name) {
+  if (!HasEnds(name, kWindowPrefix, report::kReportExtension))
+    return std::nullopt;
+  // Each number follows one separator. The extension ends them.
+  const char* rest = name.data() + kWindowPrefix.size() - 1;
+  const auto read = [&](auto& number) {
+    if (*rest != '.')
+      rest = std::from_chars(rest + 1, &name.back(), number).ptr;
+  };
+  Entry entry;
+  read(entry.unix_ns);
+  read(entry.launch);
+  for (uint32_t& sent : entry.sent) read(sent);
+  return entry.Name() == name ? std::optional(entry) : std::nullopt;
+}
+
+std::string Spool::Entry::Name() const {
+  const auto& [metrics, logs] = sent;
+  return std::string(kWindowPrefix) + std::to_string(unix_ns) + "-" +
+         std::to_string(launch) + "-" + std::to_string(metrics) +
+         (logs > 0 ? "_" + std::to_string(logs) : "") +
          std::string(report::kReportExtension);
 }
 
-// A clock that was set back must not make a window last for ever.
+bool Spool::MakeFolder(std::string& error) const {
+  std::string path = folder_ + "/";
+  if (access(path.c_str(), W_OK) == 0 ||
+      (MakeFoldersOf(path.data()) && access(path.c_str(), W_OK) == 0)) {
+    return true;
+  }
+  const int cause = errno;
+  error = "cannot write to " + folder_ + ": " +
+          std::generic_category().message(cause);
+  return false;
+}
+
+std::string Spool::PathOf(const Entry& entry) const {
+  return folder_ + "/" + entry.Name();
+}
+
+// A clock that jumps ahead while the spool is open makes no window older.
 bool Spool::IsExpired(const Entry& entry) const {
-  return Distance(entry.unix_ns, profiling::UnixNs()) / kNsPerSecond >=
-         limits_.age_seconds;
+  using profiling::Elapsed;
+  // Nor was this process running before 2020.
+  if (entry.launch == LaunchId() && IsMisdated(entry)) return false;
+  const profiling::Period now = profiling::Period::Now();
+  const uint64_t age_ns =
+      std::min(Elapsed(entry.unix_ns, now.end_unix_ns),
+               Elapsed(entry.unix_ns, opened_.end_unix_ns) +
+                   Elapsed(opened_.end_uptime_ns, now.end_uptime_ns));
+  return age_ns / kNsPerSecond >= limits_.age_seconds;
 }
 
 std::vector<Spool::Entry> Spool::List() const {
   std::vector<Entry> entries;
   ForEachName(folder_, [&](std::string_view name) {
-    if (!HasEnds(name, kWindowPrefix, report::kReportExtension)) return;
-    Entry entry = {std::string(name.substr(0, name.rfind('-') + 1))};
-    entry.unix_ns =
-        std::strtoull(name.data() + kWindowPrefix.size(), nullptr, 10);
-    entry.sent = std::strtoull(name.data() + entry.stem.size(), nullptr, 10);
+    std::optional<Entry> entry = Entry::FromName(name);
     struct stat status = {};
-    if (lstat(PathOf(entry).c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+    if (!entry || lstat(PathOf(*entry).c_str(), &status) != 0 ||
+        !S_ISREG(status.st_mode)) {
       return;
-    entry.bytes = status.st_size;
+    }
+    entry->bytes = status.st_size;
     entries.insert(std::partition_point(entries.begin(), entries.end(),
                                         [&](const Entry& other) {
-                                          return other.unix_ns < entry.unix_ns;
+                                          return other.unix_ns < entry->unix_ns;
                                         }),
-                   std::move(entry));
+                   *entry);
   });
   return entries;
 }
 
 LockedFile Spool::Lock(const Entry& entry) const {
-  return {PathOf(entry), O_RDONLY};
+  return {PathOf(entry).c_str(), O_RDONLY};
 }
 
 bool Spool::Remove(const Entry& entry) const {
   return unlink(PathOf(entry).c_str()) == 0;
 }
 
-void Spool::MarkSent(Entry& entry, uint64_t sent) const {
-  Entry renamed = entry;
-  renamed.sent = sent;
-  if (std::rename(PathOf(entry).c_str(), PathOf(renamed).c_str()) == 0)
-    entry.sent = sent;
+bool Spool::Rename(Entry& entry, const Entry& renamed) const {
+  if (std::rename(PathOf(entry).c_str(), PathOf(renamed).c_str()) != 0)
+    return false;
+  entry = renamed;
+  return true;
+}
+
+bool Spool::MarkSent(Entry& entry, const Progress& sent) const {
+  return Rename(entry, {entry.unix_ns, entry.launch, sent, entry.bytes});
 }
 
 // The losses that it carried are passed on.
@@ -94,8 +151,8 @@ void Spool::Evict(const Entry& entry, const report::ReportT* window,
     report::AddLoss(loss->reason, loss->count, losses);
 }
 
-bool Spool::Read(const Entry& entry, const LockedFile& file,
-                 report::ReportT& window, Losses& losses) const {
+bool Spool::Read(Entry& entry, const LockedFile& file, report::ReportT& window,
+                 Losses& losses) const {
   std::string bytes;
   std::string error;
   if (!file.Read(std::min<uint64_t>(limits_.bytes, report::kMaxReportBytes),
@@ -106,22 +163,32 @@ bool Spool::Read(const Entry& entry, const LockedFile& file,
           entry.bytes > limits_.bytes ? "spool_full" : "damaged", losses);
     return false;
   }
-  if (!IsExpired(entry)) return true;
-  Evict(entry, &window, "expired", losses);
-  return false;
+  if (IsExpired(entry)) {
+    Evict(entry, &window, "expired", losses);
+    return false;
+  }
+  // The name holds the date, so that one step changes it and a retry repeats
+  // it.
+  if (IsMisdated(entry))
+    Rename(entry, {profiling::UnixNs(), entry.launch, entry.sent, entry.bytes});
+  DateAt(entry.unix_ns, window);
+  return true;
 }
 
 void Spool::MakeRoom(uint64_t bytes, Losses& losses) const {
   RemovePartials(kPartialLifeSeconds);
-  const std::vector<Entry> entries = List();
+  std::vector<Entry> entries = List();
   for (const Entry& entry : entries) bytes += entry.bytes;
-  for (const Entry& entry : entries) {
-    if (bytes <= limits_.bytes && !IsExpired(entry)) continue;
+  for (Entry& entry : entries) {
+    if (bytes <= limits_.bytes && !IsExpired(entry) && !IsMisdated(entry))
+      continue;
     const LockedFile file = Lock(entry);
     if (!file) continue;
     report::ReportT window;
-    if (Read(entry, file, window, losses))
+    if (Read(entry, file, window, losses)) {
+      if (bytes <= limits_.bytes) continue;
       Evict(entry, &window, "spool_full", losses);
+    }
     bytes -= entry.bytes;
   }
 }
@@ -134,13 +201,14 @@ bool Spool::Add(report::ReportT& window, Losses& losses,
     error = "a window is larger than the spool's limit";
     return false;
   }
-  MakeFolder();
+  if (!MakeFolder(error)) {
+    report::AddLoss("write_failed", 1, losses);
+    return false;
+  }
   MakeRoom(bytes, losses);
   Losses& carried = report::Ensure(window.window).losses;
   for (const auto& loss : losses) report::Append(carried, *loss);
-  const Entry entry = {std::string(kWindowPrefix) +
-                       std::to_string(window.end_unix_ns) + "-" +
-                       std::to_string(window.launch) + "-"};
+  const Entry entry = {window.end_unix_ns, window.launch};
   if (!report::WriteFile(PathOf(entry), report::Serialize(window), error,
                          kPrivate)) {
     report::AddLoss("write_failed", 1, losses);
@@ -169,11 +237,17 @@ void Spool::Erase() const {
   for (int pass = 0; pass < 2; ++pass) {
     for (const Entry& entry : List()) Remove(entry);
   }
-  WriteBackoff({});
+  WriteBackoff(otlp::Signal::kMetrics, {});
+  WriteBackoff(otlp::Signal::kLogs, {});
 }
 
-Backoff Spool::ReadBackoff() const {
-  const SmallFile file((folder_ + kBackoffName).c_str());
+std::string Spool::BackoffPath(otlp::Signal signal) const {
+  return folder_ +
+         (signal == otlp::Signal::kLogs ? "/backoff-logs" : "/backoff");
+}
+
+Backoff Spool::ReadBackoff(otlp::Signal signal) const {
+  const SmallFile file(BackoffPath(signal).c_str());
   char* rest = nullptr;
   Backoff backoff;
   backoff.failures = std::strtoull(file.text(), &rest, 10);
@@ -182,13 +256,13 @@ Backoff Spool::ReadBackoff() const {
   return backoff;
 }
 
-void Spool::WriteBackoff(const Backoff& backoff) const {
+void Spool::WriteBackoff(otlp::Signal signal, const Backoff& backoff) const {
   if (backoff.failures == 0) {
-    unlink((folder_ + kBackoffName).c_str());
+    unlink(BackoffPath(signal).c_str());
     return;
   }
   std::string error;
-  report::WriteFile(folder_ + kBackoffName,
+  report::WriteFile(BackoffPath(signal),
                     std::to_string(backoff.failures) + " " +
                         std::to_string(backoff.own_unix_ns) + " " +
                         std::to_string(backoff.server_unix_ns),

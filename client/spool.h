@@ -4,6 +4,7 @@
 #ifndef OPSCOPE_CLIENT_SPOOL_H_
 #define OPSCOPE_CLIENT_SPOOL_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,6 +13,8 @@
 #include <vector>
 
 #include "opscope/client/folder.h"
+#include "opscope/client/otlp/config.h"
+#include "opscope/profiling/clock.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::client {
@@ -28,15 +31,27 @@ struct Backoff {
   uint64_t server_unix_ns = 0;
 };
 
+// How many of a window's requests have been dealt with, indexed by
+// otlp::Signal. A number of metrics past the last of those counts the logs that
+// follow.
+using Progress = std::array<uint32_t, otlp::kSignals>;
+inline constexpr uint32_t kAllSent = 9999;
+
+// Moves a window in time, so that it ends at `end_unix_ns`.
+void DateAt(uint64_t end_unix_ns, report::ReportT& window);
+
 class Spool {
  public:
-  // A file is named window-TIME-LAUNCH-SENT.opscope.
+  // A file is named window-TIME-LAUNCH-METRICS.opscope, or once logs have been
+  // sent, window-TIME-LAUNCH-METRICS_LOGS.opscope.
   struct Entry {
-    // "window-TIME-LAUNCH-".
-    std::string stem;
-    // How many of its requests have been dealt with.
-    uint64_t sent = 0;
+    // Empty unless it is a window's name.
+    static std::optional<Entry> FromName(std::string_view name);
+    std::string Name() const;
+
     uint64_t unix_ns = 0;
+    uint64_t launch = 0;
+    Progress sent = {};
     uint64_t bytes = 0;
   };
 
@@ -44,7 +59,8 @@ class Spool {
       : folder_(std::move(folder)), limits_(limits) {}
 
   const std::string& folder() const { return folder_; }
-  bool MakeFolder() const;
+  // With its parents. False if it is not there to be written to afterwards.
+  bool MakeFolder(std::string& error) const;
 
   // Makes room, and adds the window. What that costs goes to `losses`, which
   // then move into the window. If it fails, they stay, and it counts itself.
@@ -56,20 +72,22 @@ class Spool {
   // False if another process has it. The next three need it.
   LockedFile Lock(const Entry& entry) const;
   // False if it cannot be read now. A damaged one is removed and counted, and
-  // an expired one too.
-  bool Read(const Entry& entry, const LockedFile& file, report::ReportT& window,
+  // an expired one too. One that a wrong clock dated is dated now, for good.
+  bool Read(Entry& entry, const LockedFile& file, report::ReportT& window,
             report::List<report::LossT>& losses) const;
-  void MarkSent(Entry& entry, uint64_t sent) const;
+  bool MarkSent(Entry& entry, const Progress& sent) const;
   bool Remove(const Entry& entry) const;
 
-  // Removes every window, and the backoff.
+  // Removes every window, and the backoffs.
   void Erase() const;
 
-  Backoff ReadBackoff() const;
-  void WriteBackoff(const Backoff& backoff) const;
+  Backoff ReadBackoff(otlp::Signal signal) const;
+  void WriteBackoff(otlp::Signal signal, const Backoff& backoff) const;
 
  private:
   std::string PathOf(const Entry& entry) const;
+  std::string BackoffPath(otlp::Signal signal) const;
+  bool Rename(Entry& entry, const Entry& renamed) const;
   bool IsExpired(const Entry& entry) const;
   void Evict(const Entry& entry, const report::ReportT* window,
              std::string_view reason,
@@ -79,6 +97,7 @@ class Spool {
 
   const std::string folder_;
   const SpoolLimits limits_;
+  const profiling::Period opened_ = profiling::Period::Now();
 };
 
 }  // namespace opscope::client

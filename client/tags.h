@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "opscope/profiling/evidence.h"
+#include "opscope/profiling/mutex.h"
 
 namespace opscope::client {
 
@@ -33,7 +34,7 @@ class Tags {
 
  private:
   std::atomic<const profiling::TagSet*> current_{nullptr};
-  std::mutex mutex_;
+  profiling::ForkSafeMutex mutex_;
   report::List<report::TagT> tags_;
   report::List<profiling::TagSet> sets_;
 };

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "opscope/client/system.h"
-#include "opscope/profiling/fork_guard.h"
 #include "opscope/report/file.h"
 #include "opscope/report/merge.h"
 
@@ -28,6 +27,11 @@ TraceFiles::TraceFiles(Tracer& tracer, TraceFileOptions options)
 TraceFiles::~TraceFiles() {
   worker_.reset();
   WriteQuietly();
+  // In a child of `fork`, the parent's thread may have been changing these.
+  if (LaunchId() != launch_ && mutex_.ReleaseInChild()) {
+    profiling::Renew(bookmark_, /*abandon=*/true);
+    profiling::Renew(file_, /*abandon=*/true);
+  }
 }
 
 void TraceFiles::WriteQuietly() noexcept {
@@ -42,10 +46,7 @@ void TraceFiles::WriteQuietly() noexcept {
 bool TraceFiles::Write(std::string& error) {
   if (LaunchId() != launch_) return true;  // The files are the parent's.
   const std::lock_guard lock(mutex_);
-  report::ReportT fresh = [&] {
-    const profiling::ForkGuard guard;
-    return tracer_.Capture(bookmark_);
-  }();
+  report::ReportT fresh = tracer_.Capture(bookmark_);
   report::PipelineT& pipeline = *fresh.pipelines[0];
   const size_t events = pipeline.captures[0]->events.size();
   if (events > 0 && writes_++ % options_.writes_per_file == 0) {

@@ -10,6 +10,7 @@
 
 #include "opscope/client/tracer.h"
 #include "opscope/client/worker.h"
+#include "opscope/profiling/mutex.h"
 
 namespace opscope::client {
 
@@ -35,14 +36,13 @@ class TraceFiles {
   // Does nothing without new events. After a failure, they go with the next
   // write, unless that starts another file.
   bool Write(std::string& error);
-
- private:
   void WriteQuietly() noexcept;
 
+ private:
   Tracer& tracer_;
   const TraceFileOptions options_;
   const uint64_t launch_;
-  std::mutex mutex_;
+  profiling::Mutex mutex_;
   profiling::EventRing::Bookmark bookmark_;
   report::ReportT file_;
   uint64_t writes_ = 0;

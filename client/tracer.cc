@@ -12,6 +12,7 @@ namespace {
 
 // So that merging a trace file with a report counts nothing twice.
 void RemoveStatistics(report::ModelT& model) {
+  model.snapshots.clear();
   model.events.clear();
   model.losses.clear();
   for (const auto& plan : model.plans) {
@@ -45,8 +46,20 @@ Tracer::Tracer(std::string_view name, const profiling::PipelineOptions& options,
       device_(DescribeDevice()),
       ledger_(has_client) {}
 
+void Tracer::StartAnewInChild() try {
+  const bool abandon = mutex_.ReleaseInChild();
+  profiling::Renew(ledger_, abandon, /*has_client=*/false);
+  profiling::Renew(bookmark_, abandon);
+  bookmark_ = pipeline_.EndOfEvents();
+  report::ReportT parents;
+  pipeline_.ReadStatistics(/*reset=*/true, parents);
+} catch (const std::bad_alloc&) {
+  pipeline_.Pause();  // It would add to its parent's figures.
+}
+
 void Tracer::AddMonitor(std::shared_ptr<Monitor> monitor) {
   const std::lock_guard lock(mutex_);
+  const profiling::ForkGuard guard;  // A child keeps the list.
   // In order of address, since their locks are taken together.
   const auto at = std::lower_bound(monitors_.begin(), monitors_.end(), monitor);
   if (at == monitors_.end() || *at != monitor)
@@ -76,13 +89,15 @@ bool Tracer::ReadLedger(Reader reader, bool reset, const Deliver& deliver) {
     pipeline_.ReadStatistics(/*reset=*/false, fresh);
     report::MergeReport(fresh, report);
   };
-  return ledger_.Read(reader, reset, collect, deliver);
+  const auto complete = [&](report::ReportT& report) {
+    report::Append(report.devices, device_);
+  };
+  return ledger_.Read(reader, reset, collect, complete, deliver);
 }
 
 bool Tracer::Report(Reader reader, bool reset, const Deliver& deliver) {
   const std::lock_guard lock(mutex_);
   return ReadLedger(reader, reset, [&](report::ReportT& report) {
-    report::Append(report.devices, device_);
     if (reader == Reader::kClient) return deliver(report);
     profiling::EventRing::Bookmark bookmark = bookmark_;
     AddEvents(bookmark, report);

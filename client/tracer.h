@@ -1,4 +1,5 @@
-// A pipeline with its reports. Thread-safe.
+// A pipeline with its reports. Thread-safe. In a child of `fork`, it starts
+// with no statistics, no events and no client.
 
 #ifndef OPSCOPE_CLIENT_TRACER_H_
 #define OPSCOPE_CLIENT_TRACER_H_
@@ -9,12 +10,14 @@
 #include <vector>
 
 #include "opscope/client/monitor.h"
+#include "opscope/profiling/mutex.h"
 #include "opscope/profiling/pipeline/pipeline.h"
 
 namespace opscope::client {
 
 class Tracer {
  public:
+  // The first one in a process sets up what all share, so hold a ForkGuard.
   Tracer(std::string_view name, const profiling::PipelineOptions& options,
          bool has_client);
 
@@ -33,6 +36,7 @@ class Tracer {
   report::ReportT Capture(profiling::EventRing::Bookmark& bookmark);
 
  private:
+  void StartAnewInChild();
   void AddEvents(profiling::EventRing::Bookmark& bookmark,
                  report::ReportT& report);
   // Delivers `report` with the monitors from `next` on, and only then resets
@@ -43,10 +47,12 @@ class Tracer {
 
   profiling::Pipeline pipeline_;
   const report::DeviceT device_;
-  std::mutex mutex_;
+  profiling::Mutex mutex_;
   std::vector<std::shared_ptr<Monitor>> monitors_;
   profiling::EventRing::Bookmark bookmark_;
   Ledger ledger_;
+
+  const profiling::ForkHandler fork_handler_{[this] { StartAnewInChild(); }};
 };
 
 }  // namespace opscope::client

@@ -20,7 +20,9 @@ using telemetry::TelemetryStatusCode;
 Tracker::Tracker(Recording& recording, std::string_view runtime_version)
     : sampler_(recording.options().kernel_budget),
       recording_(recording),
-      probe_(recording.catalog(), runtime_version, *this, chain_limit_) {}
+      probe_(recording.catalog(), runtime_version, *this, chain_limit_) {
+  recording_.OnNewInterpreter();
+}
 
 Tracker::~Tracker() {
   if (crumb_ != nullptr) crumb_->Release();
@@ -36,11 +38,8 @@ Tracker::~Tracker() {
 uint32_t Tracker::Begin(const char* name, int64_t node, int64_t subgraph) {
   if (probe_.CurrentTap() != nullptr) return BeginKernel(name, node, subgraph);
   if (!IsHolder()) {
-    if (probe_.is_blind()) return kIgnoredHandle;  // No end would come.
-    if (!TryStartInference(subgraph)) {
-      counter_.OnBegin();
-      return kCountedHandle;
-    }
+    if (probe_.is_blind() || !TryStartInference(subgraph))
+      return BeginCounted(name, node);
   } else {
     EndChain();
     burst_ = nullptr;
@@ -51,6 +50,12 @@ uint32_t Tracker::Begin(const char* name, int64_t node, int64_t subgraph) {
     return kIgnoredHandle;
   }
   return BeginStep(node, subgraph);
+}
+
+uint32_t Tracker::BeginCounted(const char* name, int64_t node) {
+  if (!probe_.is_blind()) counter_.OnBegin();  // Otherwise no end would come.
+  const std::optional<uint32_t> label = probe_.labels().Mute(name, node);
+  return label ? kLabelledHandle + *label : kCountedHandle;
 }
 
 uint32_t Tracker::BeginStep(int64_t node, int64_t subgraph) {
@@ -139,7 +144,11 @@ void Tracker::EndStep() {
 
 void Tracker::End(uint32_t handle) {
   const bool from_delegate = probe_.CurrentTap() != nullptr;
-  if (handle == kCountedHandle && !from_delegate) return counter_.OnEnd();
+  const bool is_labelled = handle / kLabelledHandle == 1;
+  if ((is_labelled || handle == kCountedHandle) && !from_delegate) {
+    if (is_labelled) probe_.labels().Unmute(handle - kLabelledHandle);
+    return counter_.OnEnd();
+  }
   if (!IsHolder()) return;
   EndChain();
   if (from_delegate) return EndKernel(handle);
@@ -176,6 +185,12 @@ bool Tracker::TryStartInference(int64_t subgraph) {
       view_ != nullptr ? view_->CountRun(*plan_) : InterpreterView::Run();
   if (level_ == Level::kOff) return true;
   crumb_ = recording_.ClaimCrumb(Phase::kInference, plan_->fingerprint);
+  if (const uint32_t firsts = recording_.first_inferences();
+      crumb_ != nullptr && run.earlier < firsts && view_ != nullptr &&
+      view_->RunsOfPlacement(*plan_) <= firsts) {
+    crumb_->SetDelegate(plan_->main_delegate);
+    crumb_->Save();
+  }
   recorder_ = recording_.recorders().Borrow();
   if (recorder_ == nullptr) return true;
 
@@ -299,7 +314,9 @@ void Tracker::OnDelegationStatus(uint32_t code) {
   if (crumb == nullptr || tap == nullptr) return;
   // After its last subgraph, a delegate hands over to the next.
   const bool is_done = tap->view().TapOf(tap->index() + 1) == nullptr;
-  crumb->SetOrdinal(static_cast<int32_t>(ordinal) + (is_done ? 1 : 0));
+  if (!is_done) return;
+  crumb->SetOrdinal(static_cast<int32_t>(ordinal) + 1);
+  crumb->Update();
 }
 
 void Tracker::ReportTelemetryEvent(const char* event_name,
@@ -331,7 +348,11 @@ void Tracker::ReportSettings(const char* setting_name,
                              const TfLiteTelemetrySettings* settings) {
   if (settings == nullptr || Tap::TakeEcho(setting_name)) return;
   const std::string_view name = BoundedName(setting_name);
-  if (name == runtime::kBuilderSettings) probe_.OnInterpreterBuilt();
+  if (name == runtime::kBuilderSettings) {
+    probe_.OnInterpreterBuilt();
+    counter_.ExpectFirstInferences();
+    if (probe_.is_shared()) recording_.OnNewInterpreter();
+  }
   LogSettings(recording_.statistics(), probe_.CurrentTap(), name, *settings);
 }
 

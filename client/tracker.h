@@ -77,6 +77,8 @@ class Tracker final : public telemetry::TelemetryProfiler,
   static constexpr uint32_t kKernelHandle = 2 << 16;
   static constexpr uint32_t kCountedHandle = 3 << 16;
   static constexpr uint32_t kIgnoredHandle = 4 << 16;
+  // A counted partition that is hidden from: this, plus its label's number.
+  static constexpr uint32_t kLabelledHandle = 1 << 30;
 
   // A chain's limit, for the rest of an inference that needs nothing of us.
   static constexpr uint32_t kIgnoreNodes = UINT32_MAX;
@@ -108,6 +110,7 @@ class Tracker final : public telemetry::TelemetryProfiler,
   }
 
   uint32_t Begin(const char* name, int64_t node, int64_t subgraph);
+  uint32_t BeginCounted(const char* name, int64_t node);
   uint32_t BeginStep(int64_t node, int64_t subgraph);
   bool TryBeginChain(const delegates::Tap& tap, int32_t position);
   void LeaveCrumb(int64_t node, int64_t subgraph,

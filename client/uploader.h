@@ -3,6 +3,7 @@
 #ifndef OPSCOPE_CLIENT_UPLOADER_H_
 #define OPSCOPE_CLIENT_UPLOADER_H_
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -15,6 +16,13 @@
 
 namespace opscope::client {
 
+// The requests of `window` that `sent` does not cover. For a signal with none,
+// `sent` becomes kAllSent.
+std::vector<otlp::Request> UnsentRequests(const report::ReportT& window,
+                                          const otlp::Tags& attributes,
+                                          Progress& sent);
+
+// Each signal fails, waits and recovers by itself.
 class Uploader {
  public:
   using Deadline = std::optional<std::chrono::steady_clock::time_point>;
@@ -24,6 +32,10 @@ class Uploader {
     std::string problem;
     // When to try again, if that can help.
     std::optional<uint64_t> retry_ns;
+    // Why a request was dropped or an item rejected, if any was.
+    std::string rejection;
+    // Whether the server took or rejected any request.
+    bool has_sent = false;
     report::List<report::LossT> losses;
   };
 
@@ -37,20 +49,39 @@ class Uploader {
              const std::function<bool()>& is_cancelled);
 
  private:
-  // False to stop.
-  bool SendWindow(Spool::Entry entry, Deadline deadline,
-                  const std::function<bool()>& is_cancelled, Result& result);
-  void BackOff(const otlp::Outcome& outcome, Result& result);
+  struct SignalState {
+    // Also in the spool, for other processes and the next start.
+    Backoff backoff;
+    std::string problem = "an earlier upload failed";
+    // Until its next request in this run; 0 if it may be sent now.
+    uint64_t wait_ns = 0;
+  };
+
+  // One call of Run.
+  struct Attempt {
+    // Milliseconds; 0 without a deadline, and empty once it must stop.
+    std::optional<int32_t> TimeLeft() const;
+
+    Deadline deadline;
+    const std::function<bool()>& is_cancelled;
+    Result result;
+  };
+
+  void LoadBackoff(otlp::Signal signal, bool eager);
+  bool CanMakeProgress(const Progress& sent) const;
+  void SendWindow(Spool::Entry& entry, Progress& sent, Attempt& attempt);
+  // Whether the request has been dealt with.
+  bool Send(const otlp::Request& request, Attempt& attempt);
+  void BackOff(otlp::Signal signal, const otlp::Outcome& outcome);
+  void ExplainWhatIsLeft(const Progress& sent, Result& result) const;
 
   const Spool& spool_;
   const otlp::Config& config_;
   const otlp::Transport& transport_;
-  // Also in the spool, for other processes and the next start.
-  Backoff backoff_;
-  std::string last_problem_ = "an earlier upload failed";
-  bool is_paused_ = false;
-  // By time: windows that this process will not send again.
-  std::vector<uint64_t> held_;
+  // Indexed by otlp::Signal.
+  std::array<SignalState, otlp::kSignals> signals_;
+  // Windows whose files could not be renamed or removed, with their progress.
+  std::vector<Spool::Entry> unmarked_;
 };
 
 }  // namespace opscope::client

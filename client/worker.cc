@@ -52,10 +52,13 @@ Worker::Worker(std::chrono::nanoseconds delay,
 }
 
 Worker::~Worker() {
-  if (getpid() != process_) {
-    std::ignore = shared_.release();  // Its lock and thread are the parent's.
-    return;
-  }
+  Stop();
+  // In a child of `fork`, its lock and thread are the parent's.
+  if (getpid() != process_) std::ignore = shared_.release();
+}
+
+void Worker::Stop() {
+  if (getpid() != process_ || !shared_->thread.joinable()) return;
   {
     const std::lock_guard lock(shared_->mutex);
     shared_->stopping = true;

@@ -24,8 +24,11 @@ class Worker {
          std::function<std::chrono::nanoseconds()> task);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  // Waits for a running task.
   ~Worker();
+
+  // Waits for a running task, which must not be the caller. One thread at a
+  // time.
+  void Stop();
 
   // Runs the task as soon as it can.
   void Wake();

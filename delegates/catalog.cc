@@ -7,6 +7,7 @@
 #include "opscope/delegates/partition_map.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/placement.h"
+#include "opscope/runtime/names.h"
 
 namespace opscope::delegates {
 
@@ -19,7 +20,7 @@ Catalog::Catalog(std::string_view expected_delegate)
   empty_layout_.graph = &empty_graph_;
   report::PlanT unknown;
   unknown.entry_subgraph = -1;
-  unknown_plan_ = AddPlan(std::move(unknown), {});
+  unknown_plan_ = AddPlan(std::move(unknown), /*placement_key=*/0, {});
 }
 
 const Graph* Catalog::InternGraph(const LiveSubgraph& subgraph) {
@@ -56,10 +57,11 @@ const Plan* Catalog::FindPlan(uint64_t key) const {
       [&](const Plan& plan) { return plan.description.key == key; });
 }
 
-const Plan* Catalog::AddPlan(report::PlanT description,
+const Plan* Catalog::AddPlan(report::PlanT description, uint64_t placement_key,
                              const std::vector<const Layout*>& layouts) {
   return plans_.Add([&](Plan& plan, uint32_t id) {
     plan.id = id;
+    plan.placement_key = placement_key;
     plan.fingerprint = FingerprintOf(layouts);
     plan.description = std::move(description);
     plan.subgraphs = std::vector<Plan::Subgraph>(layouts.size());
@@ -74,6 +76,9 @@ const Plan* Catalog::AddPlan(report::PlanT description,
       for (const auto& step : layouts[i]->description.steps) {
         if (!step->partition) continue;
         plan.is_flat_cpu = false;
+        if (plan.main_delegate.empty() ||
+            plan.main_delegate == runtime::kXnnpackDelegate)
+          plan.main_delegate = step->partition->delegate;
         if (!step->partition->bracketed)
           plan.unannounced_delegate = step->partition->delegate;
       }

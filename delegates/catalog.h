@@ -32,8 +32,12 @@ class Catalog {
 
   const profiling::Plan* FindPlan(uint64_t key) const;
   const profiling::Plan* AddPlan(
-      report::PlanT description,
+      report::PlanT description, uint64_t placement_key,
       const std::vector<const profiling::Layout*>& layouts);
+  template <typename Function>
+  void ForEachPlan(Function visit) const {
+    plans_.ForEach(visit);
+  }
   bool has_room_for_plans() const {
     return plans_.size() < profiling::kMaxPlans;
   }

@@ -1,11 +1,29 @@
 #include "opscope/delegates/guards.h"
 
+#include <atomic>
+#include <new>
 #include <utility>
 
+#include "opscope/delegates/context_table.h"
 #include "opscope/delegates/partition_map.h"
 #include "opscope/runtime/names.h"
 
 namespace opscope::delegates {
+
+namespace {
+
+// A context whose profiler has been hidden.
+struct GuardedContext {
+  // Null once it is gone, or the context is another interpreter's.
+  std::atomic<GpuGuard*> guard{nullptr};
+  // What PrepareHookedNode stands in for.
+  int32_t node = -1;
+  runtime::NodeFunction prepare = nullptr;
+};
+
+ContextTable<GuardedContext> guarded_contexts;
+
+}  // namespace
 
 Exposure ExposureOf(std::string_view delegate) {
   if (delegate == runtime::kXnnpackDelegate) return Exposure::kWhenSampled;
@@ -29,10 +47,22 @@ void RestoreBrackets(const LiveSubgraph& subgraph, runtime::Ints plan) {
   }
 }
 
-void GpuGuard::HideProfiler() {
+GpuGuard::GpuGuard(const LiveSubgraph& subgraph) : subgraph_(subgraph) {
+  if (GuardedContext* earlier = guarded_contexts.Find(subgraph.context()))
+    earlier->guard = nullptr;
+}
+
+GpuGuard::~GpuGuard() {
+  GpuGuard* self = this;
+  if (GuardedContext* own = guarded_contexts.Find(subgraph_.context()))
+    own->guard.compare_exchange_strong(self, nullptr);
+}
+
+void GpuGuard::HideProfiler() try {
   runtime::Context* context = subgraph_.context();
   hidden_profiler_ = std::exchange(context->profiler, nullptr);
-  GuardSlot(context) = this;
+  GuardedContext& guarded = guarded_contexts.FindOrAdd(context);
+  guarded.guard = this;
   // The delegate is done with its own copy of the plan, which this frees.
   for (const int32_t index : runtime::Ints(subgraph_.ExecutionPlan())) {
     runtime::Registration& registration = *subgraph_.NodeAt(index).registration;
@@ -41,11 +71,13 @@ void GpuGuard::HideProfiler() {
       continue;
     }
     if (registration.prepare != &PrepareHookedNode) {
-      hooked_node_ = index;
-      hooked_prepare_ = std::exchange(registration.prepare, &PrepareHookedNode);
+      guarded.node = index;
+      guarded.prepare = std::exchange(registration.prepare, &PrepareHookedNode);
     }
     return;
   }
+} catch (const std::bad_alloc&) {
+  return;  // It stays hidden until the next inference begins.
 }
 
 void GpuGuard::ShowProfiler() {
@@ -56,18 +88,20 @@ void GpuGuard::ShowProfiler() {
 }
 
 void GpuGuard::ShowProfilerOf(runtime::Context* context) {
-  if (auto* guard = static_cast<GpuGuard*>(GuardSlot(context))) {
+  const GuardedContext* guarded = guarded_contexts.Find(context);
+  if (GpuGuard* guard = guarded != nullptr ? guarded->guard.load() : nullptr)
     guard->ShowProfiler();
-  }
 }
 
 runtime::Status GpuGuard::PrepareHookedNode(runtime::Context* context,
                                             runtime::Node* node) {
-  auto& guard = *static_cast<GpuGuard*>(GuardSlot(context));
-  guard.ShowProfiler();
-  guard.subgraph_.NodeAt(guard.hooked_node_).registration->prepare =
-      guard.hooked_prepare_;
-  return guard.hooked_prepare_(context, node);
+  const GuardedContext& guarded = *guarded_contexts.Find(context);
+  if (GpuGuard* guard = guarded.guard) {
+    guard->ShowProfiler();
+    guard->subgraph_.NodeAt(guarded.node).registration->prepare =
+        guarded.prepare;
+  }
+  return guarded.prepare(context, node);
 }
 
 }  // namespace opscope::delegates

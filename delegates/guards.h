@@ -32,9 +32,10 @@ void RestoreBrackets(const LiveSubgraph& subgraph, runtime::Ints plan);
 // until the runtime prepares the graph's first node, which comes next.
 class GpuGuard {
  public:
-  explicit GpuGuard(const LiveSubgraph& subgraph) : subgraph_(subgraph) {}
+  explicit GpuGuard(const LiveSubgraph& subgraph);
   GpuGuard(const GpuGuard&) = delete;
   GpuGuard& operator=(const GpuGuard&) = delete;
+  ~GpuGuard();
 
   void HideProfiler();
 
@@ -51,8 +52,6 @@ class GpuGuard {
 
   const LiveSubgraph& subgraph_;
   void* hidden_profiler_ = nullptr;
-  runtime::NodeFunction hooked_prepare_ = nullptr;
-  int32_t hooked_node_ = -1;
 };
 
 }  // namespace opscope::delegates

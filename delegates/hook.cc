@@ -1,11 +1,12 @@
 #include "opscope/delegates/hook.h"
 
 #include <algorithm>
-#include <map>
 #include <mutex>
 #include <utility>
 
+#include "opscope/delegates/context_table.h"
 #include "opscope/delegates/partition_map.h"
+#include "opscope/profiling/mutex.h"
 #include "opscope/runtime/names.h"
 
 namespace opscope::delegates {
@@ -13,15 +14,9 @@ namespace {
 
 using telemetry::TelemetryProfiler;
 
-struct Registry {
-  std::mutex mutex;
-  std::map<const runtime::Context*, Hook> hooks;
-};
-
-Registry& AllHooks() {
-  static auto* const registry = new Registry();
-  return *registry;
-}
+ContextTable<Hook> all_hooks;
+// For a hook's `target_`, which Detach reads from any thread.
+profiling::ForkSafeMutex targets_mutex;
 
 // The app's profiler may be a shim like this one, which leads back here.
 thread_local const Hook* forwarding = nullptr;
@@ -46,20 +41,23 @@ bool WrapNodes(const LiveSubgraph& live) {
   return is_safe;
 }
 
-}  // namespace
-
-// The slot may hold the hook of another copy of this library.
-Hook* Hook::Of(runtime::Context* context) {
-  const std::lock_guard lock(AllHooks().mutex);
-  const auto found = AllHooks().hooks.find(context);
-  return found != AllHooks().hooks.end() && HookSlot(context) == &found->second
-             ? &found->second
-             : nullptr;
+bool HasWrappedNode(const LiveSubgraph& live) {
+  const runtime::Ints plan(live.ExecutionPlan());
+  return std::any_of(plan.begin(), plan.end(), [&](int32_t index) {
+    return IsTrampoline(live.NodeAt(index).registration->invoke);
+  });
 }
 
+}  // namespace
+
 bool Hook::Revisit(runtime::Context* context) {
-  Hook* hook = Of(context);
-  if (hook == nullptr) return TapSlot(context) != nullptr;
+  Hook* hook = all_hooks.Find(context);
+  // The hook may be that of an earlier interpreter at the same address.
+  if (hook == nullptr ||
+      (context->profiler != static_cast<Profiler*>(hook) &&
+       !HasWrappedNode(LiveSubgraph(context, /*is_hooked=*/true)))) {
+    return Tap::IsTapped(context);
+  }
   Tap* tap = hook->tap_;
   if (tap == nullptr) {
     hook->Unchain();  // The delegates that follow have no guard now.
@@ -73,8 +71,8 @@ bool Hook::Revisit(runtime::Context* context) {
 
 void Hook::Attach(runtime::Context* context, int32_t subgraph,
                   const Target& target) {
-  std::unique_lock lock(AllHooks().mutex);
-  Hook& hook = AllHooks().hooks[context];
+  Hook& hook = all_hooks.FindOrAdd(context);
+  std::unique_lock lock(targets_mutex);
   hook.target_ = &target;
   hook.context_ = context;
   hook.tap_ = nullptr;
@@ -84,11 +82,10 @@ void Hook::Attach(runtime::Context* context, int32_t subgraph,
   hook.wrapped_layout_ = nullptr;
   hook.node_stride_ = 0;
   hook.last_earlier_partition_ = -1;
-  HookSlot(context) = &hook;
-  GuardSlot(context) = TapSlot(context) = nullptr;
+  target.probe.SetHooked();
 
   // The probe reads the layout at once, so it must find the nodes wrapped.
-  const LiveSubgraph live(context);
+  const LiveSubgraph live(context, /*is_hooked=*/true);
   WrapNodes(live);
   for (const int32_t index : runtime::Ints(live.ExecutionPlan())) {
     if (!live.NodeAt(index).is_partition()) continue;
@@ -96,20 +93,22 @@ void Hook::Attach(runtime::Context* context, int32_t subgraph,
         std::max(hook.last_earlier_partition_, index);
     target.probe.AddBlindSpot(report::BlindSpot::EarlierDelegates);
   }
-  context->profiler =
-      static_cast<Profiler*>(&hook.stamp_.emplace(target.profiler, subgraph));
+  Profiler* const stamp = &hook.stamp_.emplace(target.profiler, subgraph);
+  context->profiler = stamp;
   target.probe.delegate()->prepare(context, target.probe.delegate());
-  hook.tap_ = static_cast<Tap*>(TapSlot(context));
+  // The probe has put a tap in front, or nothing if it could not.
+  auto* const front = static_cast<Profiler*>(context->profiler);
+  hook.tap_ = front != stamp ? static_cast<Tap*>(front) : nullptr;
   context->profiler = hook.tap_ != nullptr ? &hook : hook.previous_;
 }
 
 void Hook::Detach(const Target& target) {
-  const std::lock_guard lock(AllHooks().mutex);
-  for (auto& [context, hook] : AllHooks().hooks) {
-    if (hook.target_ != &target) continue;
+  const std::lock_guard lock(targets_mutex);
+  all_hooks.ForEach([&](Hook& hook) {
+    if (hook.target_ != &target) return;
     hook.target_ = nullptr;
     hook.tap_ = nullptr;
-  }
+  });
 }
 
 void Hook::Unchain() {
@@ -127,17 +126,17 @@ void Hook::StepAside() {
           telemetry::TelemetrySource::TFLITE_CUSTOM_DELEGATE, runtime::kError)
           .code(),
       -1, 0);
-  const std::lock_guard lock(AllHooks().mutex);
-  for (auto& [context, hook] : AllHooks().hooks) {
-    if (hook.target_ != target) continue;
+  const std::lock_guard lock(targets_mutex);
+  all_hooks.ForEach([&](Hook& hook) {
+    if (hook.target_ != target) return;
     hook.tap_ = nullptr;
     hook.Unchain();
-  }
+  });
 }
 
 runtime::Status Hook::Run(runtime::Context* context, runtime::Node* node,
                           runtime::NodeFunction invoke) {
-  if (auto* hook = static_cast<Hook*>(HookSlot(context))) {
+  if (Hook* hook = all_hooks.Find(context)) {
     if (Tap* tap = hook->tap_.load(std::memory_order_acquire))
       return hook->RunNode(*tap, node, invoke);
     hook->Unchain();

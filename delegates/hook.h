@@ -82,8 +82,6 @@ class Hook final : public Profiler {
     const int32_t subgraph_;
   };
 
-  static Hook* Of(runtime::Context* context);
-
   runtime::Status RunNode(Tap& tap, runtime::Node* node,
                           runtime::NodeFunction invoke);
   // -1 for a node that is not one of the subgraph's.

@@ -89,6 +89,7 @@ void InterpreterView::Rescan(Tap& tap) noexcept {
   tap.stale_ = false;
   plan_ = nullptr;
   tap.gpu_guard().ShowProfiler();
+  probe_.labels().Apply(tap);
   if (tap.undelegated_layout_ == nullptr) {
     RestoreBrackets(tap.live(), Ints(tap.live().ExecutionPlan()));
     return;
@@ -161,7 +162,7 @@ const Plan* InterpreterView::FindOrAddPlan(const Tap& entry) {
     if (tap != nullptr) weights.Add(tap->live());
   }
   description.weights_bytes = weights.Total();
-  return catalog.AddPlan(std::move(description), Layouts());
+  return catalog.AddPlan(std::move(description), any_shapes.value(), Layouts());
 }
 
 InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
@@ -169,6 +170,14 @@ InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
   const Run run = {!std::exchange(has_run_, true), runs};
   if (runs < UINT8_MAX) ++runs;
   return run;
+}
+
+uint32_t InterpreterView::RunsOfPlacement(const Plan& plan) const {
+  uint32_t runs = 0;
+  probe_.catalog().ForEachPlan([&](const Plan& other) {
+    if (other.placement_key == plan.placement_key) runs += runs_[other.id];
+  });
+  return runs;
 }
 
 InterpreterView::Delegation InterpreterView::OnDelegation(

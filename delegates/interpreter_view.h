@@ -61,6 +61,8 @@ class InterpreterView {
   // The plan of an inference that enters at `subgraph` now.
   const profiling::Plan& PlanFor(int64_t subgraph) noexcept;
   Run CountRun(const profiling::Plan& plan);
+  // The runs so far of `plan` and of those that differ from it only in shapes.
+  uint32_t RunsOfPlacement(const profiling::Plan& plan) const;
 
   // Handles a ModifyGraphWithDelegate status.
   Delegation OnDelegation(Tap& tap, uint32_t code) noexcept;

@@ -10,18 +10,6 @@
 
 namespace opscope::delegates {
 
-// A hooked node is called with nothing but its context, so these leave their
-// addresses in fields that the interpreter never reads.
-inline void*& GuardSlot(runtime::Context* context) {
-  return context->allocate_buffer_for_eval;
-}
-inline void*& HookSlot(runtime::Context* context) {
-  return context->request_scratch_buffer;
-}
-inline void*& TapSlot(runtime::Context* context) {
-  return context->get_scratch_buffer;
-}
-
 struct LiveNode {
   bool is_partition() const { return node->delegate != nullptr; }
 
@@ -35,8 +23,9 @@ struct LiveNode {
 class LiveSubgraph {
  public:
   // `context` must be inside a delegate's Prepare.
-  explicit LiveSubgraph(runtime::Context* context)
+  LiveSubgraph(runtime::Context* context, bool is_hooked)
       : context_(context),
+        is_hooked_(is_hooked),
         get_execution_plan_(context->get_execution_plan),
         get_node_(context->get_node_and_registration) {}
 
@@ -47,7 +36,7 @@ class LiveSubgraph {
   }
 
   // Whether begins and ends come from a Hook, instead of from the runtime.
-  bool is_hooked() const { return HookSlot(context_) != nullptr; }
+  bool is_hooked() const { return is_hooked_; }
 
   // Whether the node's runs have a begin and an end.
   bool IsAnnounced(const LiveNode& node) const {
@@ -78,6 +67,7 @@ class LiveSubgraph {
 
  private:
   runtime::Context* context_;
+  bool is_hooked_;
   decltype(runtime::Context::get_execution_plan) get_execution_plan_;
   decltype(runtime::Context::get_node_and_registration) get_node_;
 };

@@ -38,6 +38,7 @@ runtime::Status Probe::Prepare(runtime::Context* context,
   const Tap::Identity identity = Tap::Identify(context, &probe);
   if (identity.tap != nullptr) {  // Delegates are being applied again.
     identity.tap->view().MarkStale(*identity.tap);
+    probe.labels_.ApplyAtNextBegin(*identity.tap, probe.is_shared());
     return runtime::kOk;
   }
   if (identity.subgraph < 0) return runtime::kOk;  // The struct was replaced.
@@ -81,8 +82,11 @@ InterpreterView& Probe::StartView(const runtime::Context* primary) {
     views_.erase(std::remove_if(views_.begin() + 1, views_.end(),
                                 [&](const auto& view) {
                                   const Tap* tap = view->TapOf(0);
-                                  return tap == nullptr ||
-                                         tap->live().context() == primary;
+                                  const bool is_gone =
+                                      tap == nullptr ||
+                                      tap->live().context() == primary;
+                                  if (is_gone) labels_.Forget(*view);
+                                  return is_gone;
                                 }),
                  views_.end());
   }
@@ -92,7 +96,7 @@ InterpreterView& Probe::StartView(const runtime::Context* primary) {
   if (views_.size() == 1) {
     first_view_.store(&view, std::memory_order_release);
   } else {
-    interpreters_ += 2;  // Shared, even if the builder did not say so.
+    is_shared_ = true;  // Even if the builder did not say so.
   }
   return view;
 }

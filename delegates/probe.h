@@ -14,7 +14,9 @@
 
 #include "opscope/delegates/catalog.h"
 #include "opscope/delegates/interpreter_view.h"
+#include "opscope/delegates/partition_labels.h"
 #include "opscope/delegates/vendor_kit.h"
+#include "opscope/profiling/mutex.h"
 
 namespace opscope::delegates {
 
@@ -53,10 +55,18 @@ class Probe {
   }
   uint32_t blind_spots() const { return blind_spots_; }
 
+  // Before its first Prepare: begins and ends will come from a Hook.
+  void SetHooked() { is_hooked_ = true; }
+  bool is_hooked() const { return is_hooked_; }
+
+  PartitionLabels& labels() { return labels_; }
+
   // Call on each of the builder's settings events.
-  void OnInterpreterBuilt() { ++interpreters_; }
+  void OnInterpreterBuilt() {
+    if (has_built_.exchange(true)) is_shared_ = true;
+  }
   // Once there has been a second interpreter, a begin can be from any of them.
-  bool is_shared() const { return interpreters_ > 1; }
+  bool is_shared() const { return is_shared_; }
   // Whether a primary subgraph has no tap, and so sends no statuses.
   bool is_blind() const { return is_blind_.load(std::memory_order_relaxed); }
   // The only interpreter, unless is_shared(); null before the first Prepare.
@@ -82,12 +92,15 @@ class Probe {
   std::atomic<uint32_t>& fast_path_;
   const std::string runtime_version_;
   uint32_t blind_spots_ = 0;
+  bool is_hooked_ = false;
   std::atomic<bool> is_blind_{false};
-  std::atomic<uint64_t> interpreters_{0};
+  std::atomic<bool> has_built_{false};
+  std::atomic<bool> is_shared_{false};
+  PartitionLabels labels_;
   std::atomic<InterpreterView*> first_view_{nullptr};
 
   // Taken only while an interpreter is being built, and for reports.
-  mutable std::mutex mutex_;
+  mutable profiling::ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<InterpreterView>> views_;  // Oldest first.
 };
 

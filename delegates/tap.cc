@@ -12,6 +12,10 @@ namespace {
 // Recognised by its address.
 constexpr char kIdentifyEvent[] = "opscope::Identify";
 
+// The type of an event that only taps answer, those of other copies of the
+// library too. Its data points to a bool.
+constexpr auto kIsTappedEvent = static_cast<Profiler::EventType>(1 << 29);
+
 struct Question {
   const void* probe;
   Tap::Identity answer;
@@ -43,11 +47,10 @@ class ScopedCurrent {
 
 Tap::Tap(InterpreterView& view, runtime::Context* context, int32_t index)
     : view_(view),
-      live_(context),
+      live_(context, view.probe()->is_hooked()),
       next_(static_cast<Profiler*>(context->profiler)),
       index_(index) {
   context->profiler = static_cast<Profiler*>(this);
-  TapSlot(context) = this;
 }
 
 Tap* Tap::Current() { return passing.tap; }
@@ -72,6 +75,13 @@ bool Tap::AnswerIdentify(const char* name, int64_t subgraph) {
   if (name != kIdentifyEvent) return false;
   current_question->answer.subgraph = subgraph;
   return true;
+}
+
+bool Tap::IsTapped(runtime::Context* context) {
+  bool is_tapped = false;
+  if (auto* profiler = static_cast<Profiler*>(context->profiler))
+    profiler->AddEventWithData("opscope::IsTapped", kIsTappedEvent, &is_tapped);
+  return is_tapped;
 }
 
 void Tap::Mute(int32_t node, Exposure exposure) {
@@ -117,6 +127,10 @@ void Tap::AddEvent(const char* tag, EventType event_type, uint64_t metric,
 
 void Tap::AddEventWithData(const char* tag, EventType event_type,
                            const void* data) {
+  if (event_type == kIsTappedEvent) {
+    *static_cast<bool*>(const_cast<void*>(data)) = true;
+    return;
+  }
   const ScopedCurrent current(this);
   if (static_cast<int>(event_type) == kOpscopeVendorMessageType) {
     if (data == nullptr) return;

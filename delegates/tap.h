@@ -55,9 +55,12 @@ class Tap final : public Profiler {
   // event. This sends one, which the struct must hand to AnswerIdentify.
   static Identity Identify(runtime::Context* context, const void* probe);
   static bool AnswerIdentify(const char* name, int64_t subgraph);
+  // Whether any monitor has a tap in the context's chain of profilers.
+  static bool IsTapped(runtime::Context* context);
 
   InterpreterView& view() const { return view_; }
   const LiveSubgraph& live() const { return live_; }
+  Profiler* next() const { return next_; }
   int32_t index() const { return index_; }
   Progress& progress() { return progress_; }
   GpuGuard& gpu_guard() { return gpu_guard_; }

@@ -3,8 +3,9 @@
 // for the runs whose kernels nobody reads.
 //
 // Nothing is written until a trial run has proved where the switch is: it must
-// be on, with the time at which that very run started beside it. Otherwise
-// XNNPACK keeps its timers.
+// be on, with the time at which that very run started beside it. Until then the
+// system does the reading, so a wrong guess cannot fault. Otherwise XNNPACK
+// keeps its timers.
 
 #ifndef OPSCOPE_DELEGATES_XNNPACK_TIMERS_H_
 #define OPSCOPE_DELEGATES_XNNPACK_TIMERS_H_
@@ -29,6 +30,8 @@ class XnnpackTimers {
 
  private:
   enum class State : uint8_t { kNew, kOnTrial, kProven, kRefused };
+
+  void StartTrial(const void* partition);
 
   // A partition holds its runtime in a unique_ptr with this deleter.
   const void* deleter_ = nullptr;

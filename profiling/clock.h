@@ -5,24 +5,48 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <cstdint>
 
 namespace opscope::profiling {
 
+// On Linux it stands still while the device is suspended.
 uint64_t MonotonicNs();
+// Monotonic too, and counts the time in suspend.
+uint64_t UptimeNs();
+// The wall clock, which can jump either way.
 uint64_t UnixNs();
 
+#if defined(__aarch64__)
+inline uint64_t ReadArmCounter() {
+  uint64_t ticks = 0;
+  asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+  return ticks;
+}
+
+// Set once, by TickRate::OfThisMachine.
+inline std::atomic<bool> is_arm_counter_sound{false};
+#endif
+
+// Call TickRate::OfThisMachine first, which settles what a tick is.
 inline uint64_t Ticks() {
 #if defined(__x86_64__)
   return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
-  uint64_t ticks = 0;
-  asm volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-  return ticks;
+  return __builtin_expect(is_arm_counter_sound.load(std::memory_order_relaxed),
+                          1)
+             ? ReadArmCounter()
+             : UptimeNs();
 #else
-  return MonotonicNs();
+  return UptimeNs();
 #endif
 }
+
+// Whether a counter runs at `hertz`, by the monotonic clock. Some chips state 0
+// or nonsense. Takes 0.2 ms.
+bool RunsAt(uint64_t (*read)(), uint64_t hertz);
+// False where the kernel traps each read, as it does to work around some chips.
+bool IsQuickToRead(uint64_t (*read)());
 
 // What one call of Ticks takes. The first call of this measures it.
 uint64_t PicosecondsPerRead();
@@ -43,7 +67,7 @@ class TickRate {
   explicit TickRate(double ns_per_tick)
       : scaled_(static_cast<uint64_t>(ns_per_tick * 0x1p32)) {}
 
-  // On x86-64, the first call takes 0.2 ms to measure the rate.
+  // The first call takes 0.2 ms to measure or check the rate.
   static TickRate OfThisMachine();
 
   uint64_t ToNs(uint64_t ticks) const {
@@ -75,6 +99,20 @@ class Epoch {
   const TickRate rate_ = TickRate::OfThisMachine();
   const uint64_t ticks_ = Ticks();
   const uint64_t unix_ns_ = UnixNs();
+};
+
+// A stretch of time, with dates that stay sane when the wall clock jumps.
+struct Period {
+  // Of no length.
+  static Period Now();
+
+  // From this one's end until now. It starts at that end's date, unless the
+  // wall clock has jumped: then at today's date less its true length.
+  Period Next() const;
+
+  uint64_t start_unix_ns = 0;
+  uint64_t end_unix_ns = 0;
+  uint64_t end_uptime_ns = 0;
 };
 
 // The ticks from `start` to `end`; 0 if the counter went backwards.

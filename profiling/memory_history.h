@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "opscope/profiling/clock.h"
+#include "opscope/profiling/mutex.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::profiling {
@@ -55,6 +56,12 @@ class MemoryHistory {
   void AddProcess(uint64_t resident_bytes);
   report::MemoryHistoryT Read();
 
+  // For a ForkHandler. The child's memory starts as its parent's, so the
+  // history goes on, unless a thread was changing it.
+  void ContinueInChild() {
+    if (mutex_.ReleaseInChild()) Renew(*this, /*abandon=*/true);
+  }
+
  private:
   uint64_t Now() const { return MonotonicNs() - start_ns_ + 1; }
 
@@ -62,7 +69,7 @@ class MemoryHistory {
   const uint64_t start_unix_ns_ = UnixNs();
   std::atomic<uint64_t> first_inference_ns_{0};
 
-  std::mutex mutex_;
+  Mutex mutex_;
   MemoryCurve process_;
   MemoryCurve dynamic_;
   Id last_id_ = 0;

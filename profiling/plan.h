@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "opscope/report/schema.h"
@@ -100,6 +101,8 @@ struct Plan {
   // Below kMaxPlans, and unique in the monitor.
   uint32_t id = 0;
   uint64_t fingerprint = 0;
+  // Equal for plans that differ only in their shapes.
+  uint64_t placement_key = 0;
   // The key, and what it is a hash of, without the subgraphs.
   report::PlanT description;
   std::vector<Subgraph> subgraphs;
@@ -111,6 +114,8 @@ struct Plan {
   bool waits = false;
   // A delegate whose partitions the runtime does not announce, if it has one.
   std::string unannounced_delegate;
+  // Its first delegate, but XNNPACK only if it has no other. Empty on the CPU.
+  std::string_view main_delegate;
   // A running median of its inferences; 0 before the first.
   mutable std::atomic<uint64_t> typical_ns{0};
 };

@@ -59,6 +59,10 @@ class SeriesTable {
 
   void Clear();
 
+  // The bucket of each short duration. The first call makes the table.
+  using ShortBuckets = std::array<uint16_t, 1024>;
+  static const ShortBuckets& GetShortBuckets();
+
  private:
   static constexpr int kFirstBucket = -28 * report::kBucketsPerOctave;
   static constexpr uint32_t kBuckets = 30 * report::kBucketsPerOctave;
@@ -83,8 +87,6 @@ class SeriesTable {
   };
 
   // Saves the arithmetic for the durations at which folding's cost matters.
-  using ShortBuckets = std::array<uint16_t, 1024>;
-  static const ShortBuckets& GetShortBuckets();
 
   // At least kBuckets if no counter covers it.
   static uint32_t BucketOf(uint64_t ns) {

@@ -6,6 +6,7 @@
 #include "opscope/profiling/clock.h"
 #include "opscope/profiling/folder.h"
 #include "opscope/report/hash.h"
+#include "opscope/report/paths.h"
 
 namespace opscope::profiling {
 namespace {
@@ -37,12 +38,12 @@ report::EventT Copy(const EventView& view) {
   report::EventT event;
   event.kind = view.kind;
   event.name = view.name;
-  event.detail = view.detail;
+  event.detail = report::WithoutPaths(view.detail);
   event.source = view.source;
   event.code = view.code;
   event.subgraph = view.subgraph;
   event.node = view.node;
-  event.message = view.message;
+  event.message = report::WithoutPaths(view.message);
   event.ordinal = view.ordinal;
   event.claimed = view.claimed;
   event.left = view.left;
@@ -53,6 +54,7 @@ report::EventT Copy(const EventView& view) {
 
 Statistics::Statistics() {
   shards_.Add([](Shard&, uint32_t) {});
+  SeriesTable::GetShortBuckets();  // Made now, and not by an inference.
 }
 
 Statistics::Lease Statistics::TryLease(bool may_add_shard) noexcept {
@@ -82,11 +84,18 @@ void Statistics::Log(const EventView& event) noexcept {
       std::find_if(events.begin(), events.end(),
                    [&](const LoggedEvent& e) { return e.key == key; });
   if (logged == events.end()) {
+    // A reset keeps the entries, so that a repeated event allocates nothing.
+    // Those that have not come since then give way to new ones.
     if (events.size() == kMaxDistinctEvents) {
-      return CountLoss(Loss::kTooManyEvents);
+      logged =
+          std::find_if(events.begin(), events.end(),
+                       [](const LoggedEvent& e) { return e.event.count == 0; });
+      if (logged == events.end()) return CountLoss(Loss::kTooManyEvents);
     }
     try {
-      logged = events.insert(logged, {key, event.fingerprint, Copy(event)});
+      LoggedEvent fresh = {key, event.fingerprint, Copy(event)};
+      if (logged == events.end()) logged = events.emplace(logged);
+      *logged = std::move(fresh);
     } catch (const std::bad_alloc&) {
       return CountLoss(Loss::kOutOfMemory);
     }
@@ -137,9 +146,6 @@ void Statistics::Read(bool reset, Reader& reader) {
       event.count = event.timed = event.total_ns = event.sized = 0;
       event.grown_bytes = 0;
     }
-    // Entries stay, so that a repeated event allocates nothing, until full.
-    if (reset && shard.events.size() == kMaxDistinctEvents)
-      shard.events.clear();
   });
 
   const uint64_t successes = bare_successes_;
@@ -156,6 +162,13 @@ void Statistics::Read(bool reset, Reader& reader) {
     if (count > 0) reader.OnLoss(kLossNames[i], count);
     if (reset) losses_[i] -= count;
   }
+}
+
+void Statistics::ClearInChild() {
+  shards_.ForEach(
+      [](Shard& shard) { Renew(shard, shard.mutex.ReleaseInChild()); });
+  for (auto& loss : losses_) loss = 0;
+  bare_successes_ = bare_failures_ = 0;
 }
 
 }  // namespace opscope::profiling

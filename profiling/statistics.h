@@ -19,6 +19,7 @@
 #include "opscope/profiling/append_only_list.h"
 #include "opscope/profiling/backlog.h"
 #include "opscope/profiling/limits.h"
+#include "opscope/profiling/mutex.h"
 #include "opscope/profiling/plan_stats.h"
 
 namespace opscope::profiling {
@@ -63,7 +64,7 @@ class Statistics {
   };
 
   struct Shard {
-    std::mutex mutex;
+    Mutex mutex;
     // Older than any events that a recorder holds.
     Backlog backlog;
     std::array<std::unique_ptr<PlanStats>, kMaxPlans> plans;
@@ -73,7 +74,7 @@ class Statistics {
   // A locked shard, or none.
   struct Lease {
     Shard* shard = nullptr;
-    std::unique_lock<std::mutex> lock;
+    std::unique_lock<Mutex> lock;
   };
 
   // Where Read puts what it finds.
@@ -99,6 +100,8 @@ class Statistics {
 
   // Waits for each shard in turn. With `reset`, clears what `reader` has taken.
   void Read(bool reset, Reader& reader);
+  // For a ForkHandler: forgets everything.
+  void ClearInChild();
 
  private:
   AppendOnlyList<Shard> shards_{kMaxConcurrentInferences + 1};

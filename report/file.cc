@@ -92,6 +92,36 @@ std::string CheckFrame(std::string_view bytes) {
   return "";
 }
 
+// The root of `bytes`, which it copies to `aligned`; null if they are unsound.
+const Report* Verify(std::string_view bytes, std::vector<uint64_t>& aligned,
+                     std::string& error) {
+  error = CheckFrame(bytes);
+  if (!error.empty()) return nullptr;
+  aligned.resize(bytes.size() / sizeof(uint64_t) + 1);
+  std::memcpy(aligned.data(), bytes.data(), bytes.size());
+  const auto* data = reinterpret_cast<const uint8_t*>(aligned.data());
+  constexpr flatbuffers::uoffset_t kMaxDepth = 16;
+  const auto max_tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / 8);
+  flatbuffers::Verifier verifier(data, bytes.size(), kMaxDepth, max_tables);
+  if (VerifyReportBuffer(verifier) && HasSoundVectors(data, bytes.size()))
+    return GetReport(data);
+  error = "is damaged: its structure is invalid";
+  return nullptr;
+}
+
+// Reading stops just past the stated size, so a huge file is refused quickly.
+// On failure, `errno` says why.
+bool ReadReportBytes(const std::string& path, std::string& bytes) {
+  const File file(std::fopen(path.c_str(), "rbe"));
+  if (file == nullptr || !ReadMore(file.get(), sizeof(Header), bytes))
+    return false;
+  if (bytes.size() < sizeof(Header) || !HasIdentifier(bytes)) return true;
+  Header header;
+  std::memcpy(&header, bytes.data(), sizeof(header));
+  return header.size > kMaxReportBytes ||
+         ReadMore(file.get(), header.size, bytes);
+}
+
 bool Fail(const char* action, const std::string& path, std::string& error) {
   const int cause = errno;
   error = action + path + ": " + std::generic_category().message(cause);
@@ -126,20 +156,11 @@ std::string Serialize(const ReportT& report) {
 }
 
 bool Parse(std::string_view bytes, ReportT& report, std::string& error) {
-  error = CheckFrame(bytes);
-  if (!error.empty()) return false;
-  std::vector<uint64_t> aligned(bytes.size() / sizeof(uint64_t) + 1);
-  std::memcpy(aligned.data(), bytes.data(), bytes.size());
-  const auto* data = reinterpret_cast<const uint8_t*>(aligned.data());
-  constexpr flatbuffers::uoffset_t kMaxDepth = 16;
-  const auto max_tables = static_cast<flatbuffers::uoffset_t>(bytes.size() / 8);
-  flatbuffers::Verifier verifier(data, bytes.size(), kMaxDepth, max_tables);
-  if (!VerifyReportBuffer(verifier) || !HasSoundVectors(data, bytes.size())) {
-    error = "is damaged: its structure is invalid";
-    return false;
-  }
+  std::vector<uint64_t> aligned;
+  const Report* root = Verify(bytes, aligned, error);
+  if (root == nullptr) return false;
   report = ReportT();
-  GetReport(data)->UnPackTo(&report);
+  root->UnPackTo(&report);
   if (const char* problem = FindInconsistency(report)) {
     error = std::string("is damaged: ") + problem;
     return false;
@@ -148,23 +169,31 @@ bool Parse(std::string_view bytes, ReportT& report, std::string& error) {
 }
 
 bool ReadReport(const std::string& path, ReportT& report, std::string& error) {
-  const File file(std::fopen(path.c_str(), "rbe"));
   std::string bytes;
-  if (file == nullptr || !ReadMore(file.get(), sizeof(Header), bytes)) {
-    return Fail("cannot read ", path, error);
-  }
-  // Reading stops just past the stated size, so a huge file is refused quickly.
-  if (bytes.size() == sizeof(Header) && HasIdentifier(bytes)) {
-    Header header;
-    std::memcpy(&header, bytes.data(), sizeof(header));
-    if (header.size <= kMaxReportBytes &&
-        !ReadMore(file.get(), header.size, bytes)) {
-      return Fail("cannot read ", path, error);
-    }
-  }
+  if (!ReadReportBytes(path, bytes)) return Fail("cannot read ", path, error);
   if (Parse(bytes, report, error)) return true;
   error = path + " " + error;
   return false;
+}
+
+std::vector<Snapshot> ReadSnapshots(const std::string& path) {
+  std::string bytes;
+  std::string error;
+  std::vector<uint64_t> aligned;
+  const Report* root =
+      ReadReportBytes(path, bytes) ? Verify(bytes, aligned, error) : nullptr;
+  std::vector<Snapshot> found;
+  if (root == nullptr) return found;
+  const auto add_from = [&](const auto* owners) {
+    if (owners == nullptr) return;
+    for (const auto* owner : *owners) {
+      if (owner->snapshots() == nullptr) continue;
+      for (const Snapshot* each : *owner->snapshots()) found.push_back(*each);
+    }
+  };
+  add_from(root->models());
+  add_from(root->pipelines());
+  return found;
 }
 
 bool HasReportIdentifier(const std::string& path) {
@@ -172,6 +201,12 @@ bool HasReportIdentifier(const std::string& path) {
   std::string bytes;
   return file != nullptr && ReadMore(file.get(), kPrefixBytes, bytes) &&
          HasIdentifier(bytes);
+}
+
+bool IsFreeForReport(const std::string& path) {
+  struct stat status = {};
+  return stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+         status.st_size == 0 || HasReportIdentifier(path);
 }
 
 bool WriteAll(int file, std::string_view bytes) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "opscope/report/schema.h"
 
@@ -27,8 +28,15 @@ bool Parse(std::string_view bytes, ReportT& report, std::string& error);
 // As Parse; the message names the file.
 bool ReadReport(const std::string& path, ReportT& report, std::string& error);
 
+// The snapshots of a file's models and pipelines, without the cost of unpacking
+// it. Empty if ReadReport would refuse it as damaged or unreadable.
+std::vector<Snapshot> ReadSnapshots(const std::string& path);
+
 // Whether the file starts as a report does.
 bool HasReportIdentifier(const std::string& path);
+
+// Whether writing a report there destroys no file of another kind.
+bool IsFreeForReport(const std::string& path);
 
 // Replaces a regular file in one step, so that readers never see a part and a
 // failure leaves the old file. Links, pipes and devices are written in place.

@@ -148,7 +148,13 @@ void MergeCapture(CaptureT& from, CaptureT& into) {
   into.events.insert(into.events.end(), from.events.begin(), from.events.end());
 }
 
+void MergeSnapshots(const std::vector<Snapshot>& from,
+                    std::vector<Snapshot>& into) {
+  into.insert(into.end(), from.begin(), from.end());
+}
+
 void MergePipeline(PipelineT& from, PipelineT& into) {
+  MergeSnapshots(from.snapshots, into.snapshots);
   MergeEach(from.stages, into.stages, kSameName, MergeStage);
   MergeEach(from.streams, into.streams, kSameName, MergeStream);
   MergeEach(
@@ -207,6 +213,7 @@ void MergeReport(ReportT& from, ReportT& into) {
 }
 
 void MergeModel(ModelT& from, ModelT& into) {
+  MergeSnapshots(from.snapshots, into.snapshots);
   if (into.subgraphs.empty()) into.subgraphs = std::move(from.subgraphs);
   for (size_t i = 0; i < from.subgraphs.size(); ++i) {
     std::string& name = into.subgraphs[i]->name;

@@ -195,6 +195,15 @@ struct GpuSettings {
   int32_t backend;  // 1 is OpenCL, 2 is OpenGL.
 };
 
+// The runtime's private SubgraphAwareProfiler, to which a context's `profiler`
+// first points, and which gets the subgraph's begins and ends.
+struct SubgraphProfiler {
+  const void* vtable;
+  // The interpreter's RootProfiler.
+  void* root;
+  int64_t subgraph;
+};
+
 // The start of XNNPACK's private `xnn_runtime`, on 64-bit Linux. No header has
 // it, so XnnpackTimers proves it on each live one.
 struct XnnpackRuntime {

@@ -30,7 +30,8 @@ add_library(test_support STATIC ${sources})
 opscope_unite(test_support)
 add_dependencies(test_support test_data opscope)
 target_link_libraries(test_support PUBLIC opscope_desk)
-foreach(function calloc open write close rename unlink mkdir flock pread mmap opendir)
+foreach(function calloc open write pwrite writev close rename unlink mkdir flock pread
+    opendir clock_gettime)
   target_link_options(test_support INTERFACE LINKER:--wrap=${function}
     LINKER:--undefined=__wrap_${function})
 endforeach()
@@ -54,17 +55,34 @@ target_include_directories(compiled_model_app PRIVATE ${opscope_include})
 add_executable(everything_app programs/everything_app.cc)
 target_link_libraries(everything_app PRIVATE test_support)
 
-# It needs only the library, so that `scripts/test --races` builds little.
-add_executable(races programs/races.cc)
-add_dependencies(races test_data)
-target_link_libraries(races PRIVATE opscope_static opscope_internal example_runtime)
-set(races_folder ${PROJECT_BINARY_DIR}/races)
-file(MAKE_DIRECTORY ${races_folder})
-add_test(NAME races COMMAND $<TARGET_FILE:races>
-  ${made_models}/mixed.tflite ${races_folder})
-# The runtime leaks a byte as it loads, which only the whole stack can excuse.
-set_tests_properties(races PROPERTIES TIMEOUT 900
-  ENVIRONMENT ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8)
+if(TARGET opscope_curl)
+  add_executable(exiting_app programs/exiting_app.cc)
+  target_link_libraries(exiting_app PRIVATE opscope::curl opscope::opscope)
+endif()
+
+# They need only the library, so that `scripts/test --races` builds little.
+add_custom_target(concurrent_programs)
+foreach(program races interleavings)
+  add_executable(${program} programs/${program}.cc)
+  add_dependencies(${program} test_data)
+  add_dependencies(concurrent_programs ${program})
+  target_link_libraries(${program} PRIVATE opscope_static opscope_internal
+    example_runtime)
+endforeach()
+
+function(opscope_concurrent_test name program)
+  set(folder ${PROJECT_BINARY_DIR}/concurrent/${name})
+  file(MAKE_DIRECTORY ${folder})
+  add_test(NAME ${name} COMMAND ${program} ${made_models}/mixed.tflite ${folder} ${ARGN})
+  # The runtime leaks a byte as it loads, which only the whole stack can excuse.
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8)
+endfunction()
+
+opscope_concurrent_test(races races)
+foreach(seed 1 2 3 4)
+  opscope_concurrent_test(interleavings-${seed} interleavings ${seed})
+endforeach()
 
 function(opscope_test_program name)
   add_executable(${name} ${ARGN})
@@ -87,6 +105,10 @@ opscope_test_program(unit_tests ${unit})
 opscope_precompile(unit_tests <gmock/gmock.h> <nlohmann/json.hpp>)
 set_source_files_properties(compatibility/fuzz_test.cc PROPERTIES COMPILE_DEFINITIONS
   OPSCOPE_RECORDED_REPORTS="${CMAKE_CURRENT_SOURCE_DIR}/compatibility")
+add_library(future_runtime MODULE ${support}/future_runtime.c)
+add_dependencies(unit_tests future_runtime)
+target_compile_definitions(unit_tests PRIVATE
+  OPSCOPE_FUTURE_RUNTIME="$<TARGET_FILE:future_runtime>")
 opscope_discover(unit_tests unit)
 
 opscope_test_program(layouts_2_12 runtime/layouts_test.cc)

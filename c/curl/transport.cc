@@ -1,6 +1,8 @@
 #include "opscope/c/curl/transport.h"
 
 #include <curl/curl.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <memory>
@@ -19,14 +21,47 @@ size_t OnBody(char* bytes, size_t, size_t size, void* response) {
              : 0;
 }
 
-int OnProgress(void* response, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-  return OpscopeResponseIsCancelled(static_cast<OpscopeResponse*>(response));
+// The system would go on sending what a cancelled request has left with it.
+int CloseSocket(void* response, curl_socket_t socket) {
+  if (OpscopeResponseIsCancelled(static_cast<OpscopeResponse*>(response)) !=
+      0) {
+    const linger drop_at_once = {1, 0};
+    setsockopt(socket, SOL_SOCKET, SO_LINGER, &drop_at_once,
+               sizeof(drop_at_once));
+  }
+  return close(socket);
+}
+
+// Before the app's globals, and so before any client. The TLS library registers
+// its exit handler here, which must run after the client has stopped.
+__attribute__((constructor(101))) void InitialiseCurl() {
+  curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+// As curl_easy_perform, which would look for a cancellation once a second, and
+// not between connecting and sending.
+CURLcode Perform(CURL* curl, const OpscopeResponse* response) {
+  constexpr int kPollMs = 20;
+  const std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi(curl_multi_init(),
+                                                            curl_multi_cleanup);
+  if (multi == nullptr || curl_multi_add_handle(multi.get(), curl) != CURLM_OK)
+    return CURLE_OUT_OF_MEMORY;
+  int running = 1;
+  while (OpscopeResponseIsCancelled(response) == 0 &&
+         curl_multi_perform(multi.get(), &running) == CURLM_OK && running > 0) {
+    curl_multi_poll(multi.get(), nullptr, 0, kPollMs, nullptr);
+  }
+  int unread = 0;
+  const CURLMsg* done = curl_multi_info_read(multi.get(), &unread);
+  const CURLcode code =
+      done != nullptr ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
+  curl_multi_remove_handle(multi.get(), curl);
+  return code;
 }
 
 void Post(const OpscopeRequest& request, OpscopeResponse* response) {
-  static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
-  const std::unique_ptr<CURL, void (*)(CURL*)> handle(
-      initialised == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
+  const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(),
+                                                      curl_easy_cleanup);
   // Without this, a large body would wait for the server's go-ahead.
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
       curl_slist_append(nullptr, "Expect:"), curl_slist_free_all);
@@ -52,16 +87,19 @@ void Post(const OpscopeRequest& request, OpscopeResponse* response) {
   curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "gzip");
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, OnBody);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, response);
-  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, OnProgress);
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, response);
-  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, Long{0});
+  curl_easy_setopt(curl, CURLOPT_CLOSESOCKETFUNCTION, CloseSocket);
+  curl_easy_setopt(curl, CURLOPT_CLOSESOCKETDATA, response);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+  // Leaves a slow lookup of the host's name to end by itself.
+  curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, Long{1});
+#endif
   if (request.certificate != nullptr) {
     curl_easy_setopt(curl, CURLOPT_CAINFO, request.certificate);
     curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
   }
   curl_easy_setopt(curl, CURLOPT_SSLCERT, request.client_certificate);
   curl_easy_setopt(curl, CURLOPT_SSLKEY, request.client_key);
-  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
+  if (const CURLcode code = Perform(curl, response); code != CURLE_OK) {
     return OpscopeResponseSetError(
         response, error[0] != '\0' ? error.data() : curl_easy_strerror(code));
   }

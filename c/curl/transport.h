@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 // An OpscopeTransport; `data` is not used. It always verifies TLS, and follows
-// the usual proxy variables. It initialises libcurl, and never cleans it up.
+// the usual proxy variables. Linking it initialises libcurl as the program
+// starts, and nothing cleans that up.
 void OpscopeCurlTransport(void* data, const OpscopeRequest* request,
                           OpscopeResponse* response);
 

@@ -162,7 +162,26 @@ Config Config::FromEnvironment(
              });
       }
     }
+    read(std::string("OTEL_") + kInfixes[i] + "EXPORTER",
+         [&](std::string_view value) {
+           Destination& destination = config.destinations[i];
+           destination.is_turned_off = Lower(value) == "none";
+           if (destination.is_turned_off) destination.url.clear();
+           return destination.is_turned_off ||
+                  Lower(value).find("otlp") != std::string::npos;
+         });
   }
+  // For counters and histograms, "lowmemory" means deltas too.
+  read("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE",
+       [&](std::string_view value) {
+         if (Lower(value) != "delta" && Lower(value) != "lowmemory") {
+           config.warnings +=
+               "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE is ignored: "
+               "opscope sends only deltas, which a Collector's "
+               "deltatocumulative processor can convert\n";
+         }
+         return true;
+       });
   read("OTEL_RESOURCE_ATTRIBUTES", [&](std::string_view value) {
     std::optional<Tags> pairs = ParsePairs(value);
     if (pairs) config.resource = std::move(*pairs);
@@ -181,8 +200,10 @@ Config Config::FromEnvironment(
 
 bool Config::SetEndpoint(std::string_view endpoint) {
   if (!IsUrl(endpoint)) return false;
-  for (size_t i = 0; i < destinations.size(); ++i)
-    destinations[i].url = WithPath(endpoint, kPaths[i]);
+  for (size_t i = 0; i < destinations.size(); ++i) {
+    if (!destinations[i].is_turned_off)
+      destinations[i].url = WithPath(endpoint, kPaths[i]);
+  }
   return true;
 }
 

@@ -15,6 +15,7 @@
 namespace opscope::client::otlp {
 
 enum class Signal : uint8_t { kMetrics, kLogs };
+inline constexpr size_t kSignals = 2;
 
 using Tags = std::vector<report::TagT>;
 
@@ -24,6 +25,8 @@ void SetTag(std::string_view key, std::string_view value, Tags& tags);
 struct Destination {
   // Empty if there is none.
   std::string url;
+  // Its OTEL_*_EXPORTER is "none", so it never gets a URL.
+  bool is_turned_off = false;
   // With names in lower case.
   Tags headers;
   // 0 is no limit.
@@ -51,7 +54,7 @@ struct Config {
     return !destinations[0].url.empty() || !destinations[1].url.empty();
   }
 
-  std::array<Destination, 2> destinations;
+  std::array<Destination, kSignals> destinations;
   Tags resource;
   bool is_disabled = false;
   // One per line. They never quote a value, which may be a secret.

@@ -5,6 +5,7 @@
 
 #include "opscope/client/otlp/scrubber.h"
 #include "opscope/report/hash.h"
+#include "opscope/report/paths.h"
 #include "opscope/report/placement.h"
 #include "opscope/report/series.h"
 #include "opscope/report/version.h"
@@ -21,11 +22,8 @@ int64_t Signed(uint64_t number) { return static_cast<int64_t>(number); }
 
 // An app may name a model after its file.
 Attributes ModelAttributes(std::string_view name, uint64_t fingerprint) {
-  const bool is_path = name.substr(0, 1) == "/" || name.substr(0, 2) == "./" ||
-                       name.substr(0, 3) == "../";
   return Attributes()
-      .Text("opscope.model.name",
-            is_path ? name.substr(name.rfind('/') + 1) : name)
+      .Text("opscope.model.name", report::LastPartOf(name))
       .Text("opscope.model.fingerprint",
             fingerprint != 0 ? Hex(fingerprint) : "");
 }
@@ -307,12 +305,11 @@ void AddPipeline(const report::PipelineT& pipeline, Batcher& batcher) {
 }
 
 void AddCrash(const report::CrashT& crash, Batcher& batcher) {
-  const std::string_view delegate = crash.delegate;
   batcher.AddEvent(
       "opscope.crash", Severity::kFatal,
       ModelAttributes(crash.model, crash.fingerprint)
           .Text("opscope.phase", crash.phase)
-          .Text("opscope.delegate", delegate.substr(delegate.rfind('/') + 1))
+          .Text("opscope.delegate", report::LastPartOf(crash.delegate))
           .Known("opscope.ordinal", crash.ordinal)
           .Known("opscope.subgraph", crash.subgraph)
           .Known("opscope.node", crash.node));
@@ -352,14 +349,14 @@ Tags ResourceOf(const report::ReportT& report, const Tags& attributes) {
 
 std::vector<Request> Encode(const report::ReportT& report,
                             const Tags& attributes) {
-  Attributes resource;
-  if (report.window != nullptr && !report.window->resource.empty()) {
-    for (const auto& tag : report.window->resource)
-      resource.Text(tag->key, tag->value);
-  } else {
-    for (const auto& tag : ResourceOf(report, attributes))
-      resource.Text(tag.key, tag.value);
+  Tags tags;
+  if (report.window != nullptr) {
+    for (const auto& tag : report.window->resource) tags.push_back(*tag);
   }
+  if (tags.empty()) tags = ResourceOf(report, {});
+  for (const auto& tag : attributes) SetTag(tag.key, tag.value, tags);
+  Attributes resource;
+  for (const auto& tag : tags) resource.Text(tag.key, tag.value);
   Batcher batcher(resource, report.start_unix_ns, report.end_unix_ns,
                   report.launch);
   for (const auto& model : report.models) ModelEncoder(*model, batcher).Run();

@@ -15,8 +15,8 @@ namespace opscope::client::otlp {
 // by `attributes`.
 Tags ResourceOf(const report::ReportT& report, const Tags& attributes);
 
-// None if the report has no data. Its window's resource, if it has one, is used
-// as it is.
+// None if the report has no data. `attributes` override its window's resource,
+// or ResourceOf if it has none.
 std::vector<Request> Encode(const report::ReportT& report,
                             const Tags& attributes = {});
 

@@ -96,12 +96,14 @@ void ReadPartialSuccess(const std::string& body, Outcome& outcome) {
 }
 
 Action ActionFor(int32_t status) {
-  if (status == 400 || status == 413) return Action::kDiscard;
-  if (status == 401 || status == 403 || status == 404) return Action::kPause;
+  // 407 and 511 come from a proxy or a captive portal that wants a login.
+  if (status == 401 || status == 403 || status == 404 || status == 407 ||
+      status == 511)
+    return Action::kRefused;
   // A redirect is not followed: it is more likely a captive portal's.
   return status < 400 || status == 429 || (status >= 502 && status <= 504)
              ? Action::kRetry
-             : Action::kHold;
+             : Action::kDiscard;
 }
 
 }  // namespace
@@ -135,10 +137,12 @@ void HttpResponse::Fail(std::string_view message) noexcept try {
 
 Outcome Outcome::Of(const HttpResponse& response, uint64_t now_unix_ns) {
   if (response.is_too_long_)
-    return {Action::kHold, 0, std::nullopt, "the reply is longer than 4 MiB"};
+    return {Action::kDiscard, 0, std::nullopt,
+            "the reply is longer than 4 MiB"};
   if (response.has_failed_ || response.status_ == 0) {
     return {Action::kRetry, 0, std::nullopt,
-            response.error_.empty() ? "there was no reply" : response.error_};
+            response.error_.empty() ? "there was no reply" : response.error_,
+            /*has_reply=*/false};
   }
   if (response.status_ / 100 != 2) {
     return {ActionFor(response.status_), 0,
@@ -165,7 +169,8 @@ uint64_t BackoffNs(uint64_t first_ns, uint64_t failures) {
   for (uint64_t i = 1; i < failures && ns < kLongestNs; ++i) ns += ns / 2;
   ns = std::min(ns, kLongestNs);
   return ns / 2 +
-         report::Hasher().Add(LaunchId()).Add(profiling::Ticks()).value() % ns;
+         report::Hasher().Add(LaunchId()).Add(profiling::UptimeNs()).value() %
+             ns;
 }
 
 Outcome Send(const Request& request, const Config& config,
@@ -191,7 +196,8 @@ Outcome Send(const Request& request, const Config& config,
     http.headers.push_back(header.value);
   }
   HttpResponse response(is_cancelled);
-  transport(http, response);
+  // Compressing took time, in which consent may have gone.
+  if (!is_cancelled()) transport(http, response);
   return Outcome::Of(response, profiling::UnixNs());
 }
 

@@ -60,12 +60,12 @@ struct Outcome {
     // It arrived, even if the server rejected a part.
     kDone,
     kRetry,
-    // The server will never take it.
+    // The server will never take it, or may have stored a part of it.
     kDiscard,
-    // Keep it, but do not try again in this process.
-    kHold,
-    // The same, for everything: the address or the credentials are wrong.
-    kPause,
+    // The address or the credentials are wrong. Nothing was stored, so it can
+    // be
+    // sent again once somebody has put that right.
+    kRefused,
   };
 
   static Outcome Of(const HttpResponse& response, uint64_t now_unix_ns);
@@ -77,6 +77,8 @@ struct Outcome {
   std::optional<uint64_t> retry_after_ns;
   // For people; it may hold the server's words.
   std::string message;
+  // False if the server could not be reached, or did not answer.
+  bool has_reply = true;
 };
 
 inline constexpr uint64_t kMaxWaitNs = 3'600'000'000'000;

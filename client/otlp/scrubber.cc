@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "opscope/client/otlp/config.h"
 #include "opscope/report/hash.h"
+#include "opscope/report/paths.h"
 
 namespace opscope::client::otlp {
 namespace {
@@ -20,6 +22,15 @@ void ForEachWord(std::string_view text, Function visit) {
     visit(text.substr(0, end), text.substr(end, next - end));
     text.remove_prefix(next);
   }
+}
+
+bool IsCommon(std::string_view word) {
+  constexpr std::string_view kCommonWords =
+      " all and are bias but can for from has input inputs mask node not only "
+      "output outputs shape size tensor than the type value weights with ";
+  return word.size() <= 2 ||
+         word.find_first_not_of("0123456789.-") == std::string_view::npos ||
+         kCommonWords.find(" " + Lower(word) + " ") != std::string_view::npos;
 }
 
 uint64_t HashOf(std::string_view word) {
@@ -42,14 +53,12 @@ std::string Scrubber::Clean(std::string_view text) {
     std::sort_heap(words_.begin(), words_.end());
   }
   std::string clean;
-  ForEachWord(text, [&](std::string_view word, std::string_view rest) {
-    const bool is_number =
-        word.find_first_not_of("0123456789.-") == std::string_view::npos;
-    clean += !is_number && std::binary_search(words_.begin(), words_.end(),
-                                              HashOf(word))
-                 ? "<tensor>"
-             : word.find_first_of("/\\") != std::string_view::npos ? "<path>"
-                                                                   : word;
+  ForEachWord(report::WithoutPaths(text), [&](std::string_view word,
+                                              std::string_view rest) {
+    const bool is_tensor =
+        std::binary_search(words_.begin(), words_.end(), HashOf(word)) &&
+        !IsCommon(word);
+    clean += is_tensor ? "<tensor>" : word;
     clean += rest;
   });
   return clean;

@@ -16,8 +16,9 @@ class Scrubber {
  public:
   explicit Scrubber(const report::ModelT& model) : model_(model) {}
 
-  // Each word with a slash becomes "<path>", and each word that is a tensor's
-  // name, or a part of one, "<tensor>". Numbers stay.
+  // Each word that is a tensor's name, or a part of one, becomes "<tensor>",
+  // and each path "<path>". Numbers and the commonest words stay, since they
+  // name no tensor in particular.
   std::string Clean(std::string_view text);
 
  private:

@@ -198,7 +198,10 @@ void Batcher::AddEvent(const char* name, Severity severity,
   attributes.Text("log.record.uid", Hex(seed_) + Hex(start_unix_ns_));
   std::string record;
   pbf_writer writer(record);
-  writer.add_fixed64(kTime, unix_ns != 0 ? unix_ns : end_unix_ns_);
+  const bool is_in_window =
+      unix_ns >= start_unix_ns_ && unix_ns <= end_unix_ns_;
+  writer.add_fixed64(kTime,
+                     unix_ns != 0 && is_in_window ? unix_ns : end_unix_ns_);
   writer.add_fixed64(kObserved, end_unix_ns_);
   writer.add_enum(kSeverity, static_cast<int32_t>(severity));
   AddField(kEventName, name, record);

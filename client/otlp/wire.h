@@ -61,7 +61,8 @@ class Batcher {
   // A delta. Nothing for 0.
   void AddCount(const char* metric, const char* unit,
                 const Attributes& attributes, uint64_t count);
-  // With 0, it is dated at the window's end.
+  // It is dated at the window's end unless `unix_ns` lies in the window, which
+  // it may not once the wall clock has jumped.
   void AddEvent(const char* name, Severity severity, Attributes attributes,
                 uint64_t unix_ns = 0);
 

@@ -74,4 +74,13 @@ uint64_t EventRing::Read(Bookmark& bookmark, report::CaptureT& capture) const {
   return overwritten;
 }
 
+EventRing::Bookmark EventRing::End() const {
+  Bookmark end = {std::vector<uint64_t>(size_), recycled_events_};
+  for (size_t i = 0; i < size_; ++i) {
+    end.states[i] = chunks_[i].state;
+    end.accounted += CountOf(end.states[i]);
+  }
+  return end;
+}
+
 }  // namespace opscope::profiling

@@ -57,6 +57,8 @@ class EventRing {
   // Adds the events and threads after `bookmark`, and moves it. Returns how
   // many were overwritten before they could be read.
   uint64_t Read(Bookmark& bookmark, report::CaptureT& capture) const;
+  // Past all events so far. Only while no thread writes.
+  Bookmark End() const;
 
  private:
   using Words = std::array<uint64_t, 4>;

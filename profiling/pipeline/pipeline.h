@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "opscope/profiling/clock.h"
+#include "opscope/profiling/mutex.h"
 #include "opscope/profiling/pipeline/event_ring.h"
 #include "opscope/profiling/pipeline/shared_series.h"
 #include "opscope/profiling/pipeline/tables.h"
@@ -113,6 +114,7 @@ class Pipeline {
   void ReadStatistics(bool reset, report::ReportT& report);
   // Adds a capture of the events after `bookmark`, and their losses.
   void ReadEvents(EventRing::Bookmark& bookmark, report::PipelineT& pipeline);
+  EventRing::Bookmark EndOfEvents() const { return ring_.End(); }
 
  private:
   friend class Marks;
@@ -135,7 +137,7 @@ class Pipeline {
   std::array<Counter, static_cast<size_t>(Loss::kCount)> losses_{};
 
   // Never taken by a mark.
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<Stage>> stages_;
   std::vector<std::unique_ptr<Stream>> streams_;
 };

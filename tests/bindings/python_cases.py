@@ -253,6 +253,7 @@ interpreter.invoke()
         ({"name": ""}, "1 to 1,024"),
         ({"output": "/missing/x"}, "folder is missing"),
         ({"output": "/"}, "a file's name"),
+        ({"output": str(model("three"))}, "not a report"),
     ],
 )
 def test_a_bad_plugin_option_is_refused(options, cause):

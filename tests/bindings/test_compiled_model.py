@@ -87,3 +87,9 @@ def test_what_is_not_known_to_be_safe_is_refused(on, tmp_path):
     assert "2.1.6 and 2.4.1" in error_of(
         "profile", FACE, "--runtime", tmp_path / "later.so"
     )
+
+
+@pytest.mark.parametrize("older", ["2.1.4", "2.1.5"])
+def test_versions_that_wrap_a_delegate_differently_are_refused(older):
+    library = DEPS / f"litert-{older}/ai_edge_litert/libLiteRt.so"
+    assert "2.1.6 and 2.4.1" in error_of("profile", FACE, "--runtime", library)

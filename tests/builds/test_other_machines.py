@@ -176,6 +176,32 @@ def test_the_device_library_compiles(compiler, tmp_path):
     assert len(list(tmp_path.glob("*.o"))) == len(sources) > 50
 
 
+SLEEPER = """
+#include "opscope/profiling/clock.h"
+#include "opscope/tests/support/clock_faults.h"
+#include <cstdio>
+int main() {
+  using namespace opscope::profiling;
+  const Epoch& epoch = Epoch::OfThisProcess();
+  const uint64_t start = Ticks();
+  opscope::test::ClockFaults clock;
+  clock.Suspend(std::chrono::hours(1));
+  const double gap_ns = TickRate::OfThisMachine().ToNs(Ticks() - start);
+  const double late_ns = static_cast<int64_t>(UnixNs() - epoch.ToUnixNs(Ticks()));
+  std::printf("%f %f", gap_ns / 6e10, late_ns / 6e10);
+}
+"""
+
+
+def test_gaps_and_dates_count_a_suspend_on_arm32(tmp_path):
+    sources = [SOURCE / "profiling/clock.cc", SOURCE / "tests/support/clock_faults.cc"]
+    flags = ["-static", "-Wno-psabi", "-Wl,--wrap=clock_gettime", f"-I{BUILD}/include"]
+    compiler = ["arm-linux-gnueabihf-g++", *flags, *sources, "-xc++", "-"]
+    run(*compiler, input=SLEEPER, cwd=tmp_path)
+    minutes = run("qemu-arm", tmp_path / "a.out").stdout.split()
+    assert [round(float(each)) for each in minutes] == [60, 0]
+
+
 def test_the_module_map_builds_as_a_clang_module(tmp_path):
     run("cmake", "--install", BUILD, "--prefix", tmp_path)
     source = "@import Opscope;\nvoid* f(void) { return OpscopeDelegateCreate(0, 0); }"

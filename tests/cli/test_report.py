@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from programs import BUILD, FACE, SOURCE, as_json, error_of, model, opscope, run
+from programs import BUILD, FACE, SOURCE, as_json, error_of, model, opscope, record, run
 
 
 @pytest.fixture
@@ -23,7 +23,8 @@ def test_report_shows_what_profile_showed(tmp_path, form):
 
 def test_folders_merge_by_name_and_fingerprint(tmp_path, report):
     (tmp_path / "deeper").mkdir()
-    shutil.copy(report, tmp_path / "deeper/no extension")
+    second = record(tmp_path / "deeper/no extension", "mixed", runs=10)
+    shutil.copy(report, tmp_path / "a copy counts once.opscope")
     other = ["--name", "mixed", "--runs", 4, "-o", tmp_path / "other.opscope"]
     opscope("profile", model("three"), *other)
     for stray in ("notes.txt", "._mixed.opscope", ".1-0.partial"):
@@ -33,8 +34,10 @@ def test_folders_merge_by_name_and_fingerprint(tmp_path, report):
         ("mixed", 20),
         ("mixed", 4),
     ]
-    single = as_json("report", report)["models"][0]
-    assert entries[0]["inferences"]["total_ns"] == 2 * single["inferences"]["total_ns"]
+    assert entries[0]["inferences"]["total_ns"] == sum(
+        as_json("report", path)["models"][0]["inferences"]["total_ns"]
+        for path in (report, second)
+    )
     assert entries[0]["partitions"][0]["kernels"][0]["count"] == 20
 
 

@@ -2,14 +2,24 @@
 
 import gzip
 import math
+import shutil
 import ssl
 import time
 from email.utils import formatdate
 
 import pytest
 from model_builder import Model
-from otlp_server import PROTOBUF, Server, hang_up, partial_success, reply, stay_silent
-from programs import FACE, App, as_json, error_of, opscope, record, run
+from otlp_server import (
+    PROTOBUF,
+    STALLS,
+    Server,
+    hang_up,
+    make_tls,
+    partial_success,
+    reply,
+    stay_silent,
+)
+from programs import BUILD, FACE, App, as_json, error_of, opscope, record, run
 from random_models import convolve
 
 HTML = {"Content-Type": "text/html"}
@@ -119,9 +129,9 @@ def test_other_successes_are_accepted(report, answer):
 def test_it_gives_up_in_time_and_on_wrong_credentials(report):
     with Server(reply(503, {"Retry-After": "9" * 30})) as server:
         assert "--time-limit" in error_of("upload", report, env=server.env)
-    with Server(reply(401)) as server:
+    with Server(reply(401), reply(401)) as server:
         assert "401" in error_of("upload", report, env=server.env)
-    assert len(server.requests) == 1
+    assert server.paths() == ["metrics", "logs"]
     assert "connect" in error_of("upload", report, "--time-limit", 0.5, env=server.env)
 
 
@@ -180,26 +190,12 @@ def test_bad_variables_are_dropped_whole(report):
 
 
 def test_tls_is_verified_both_ways(report, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    run(
-        "openssl",
-        "req",
-        "-x509",
-        "-nodes",
-        *subject,
-        "-out",
-        certificate,
-        "-keyout",
-        key,
-    )
-    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = make_tls(tmp_path)
     tls.verify_mode = ssl.CERT_REQUIRED
     with Server(tls=tls) as server:
         env = server.env | {
             "OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE": str(certificate),
-            "OTEL_EXPORTER_OTLP_CLIENT_KEY": str(key),
+            "OTEL_EXPORTER_OTLP_CLIENT_KEY": str(certificate),
         }
         assert "certificate" in error_of("upload", report, "--time-limit", 1, env=env)
         assert not server.requests
@@ -239,7 +235,7 @@ def test_a_window_of_700_nodes_and_330_kernels_fits_in_24_kib(tmp_path):
 
 @pytest.mark.parametrize("trouble", RETRIED)
 def test_the_client_keeps_a_window_until_it_arrives(tmp_path, trouble):
-    with Server(*[RETRIED[trouble]] * 2) as server:
+    with Server(*[RETRIED[trouble]] * 2, only="metrics") as server:
         with App("three", tmp_path, server.env | SHORT_TIMEOUT) as app:
             assert app.infer(5) != "ok"
             assert len(app.windows()) == 1
@@ -247,28 +243,29 @@ def test_the_client_keeps_a_window_until_it_arrives(tmp_path, trouble):
             while app.infer(0) != "ok":
                 pass
             assert not app.windows()
-    assert server.requests[0].body == server.requests[2].body
+    assert server.paths()[:2] == ["metrics", "logs"]
+    first, second, third = (r.body for r in server.requests if "metrics" in r.path)
+    assert first == second == third
     assert server.inferences() == 5
 
 
-@pytest.mark.parametrize(
-    "answer", [*(reply(code) for code in (401, 403, 404, 408, 500)), BOMB]
-)
-def test_the_client_keeps_what_it_may_not_retry_for_the_next_start(tmp_path, answer):
-    with Server(answer) as server:
+@pytest.mark.parametrize("code", [401, 403, 404])
+def test_the_client_keeps_what_was_refused_and_tries_again(tmp_path, code):
+    with Server(*[reply(code)] * 3, only="metrics") as server:
         with App("three", tmp_path, server.env) as app:
-            assert [app.infer(5) == "ok", app.infer(0) == "ok"] == [False, False]
-        assert len(server.requests) == 1
+            assert [app.infer(5), app.infer(0)] == [
+                f"metrics: the server answered {code}"
+            ] * 2
         with App("three", tmp_path, server.env) as app:
-            assert app.infer(0) == "ok"
+            assert [app.infer(0) == "ok", app.infer(0) == "ok"] == [False, True]
     assert server.inferences() == 5
 
 
 @pytest.mark.parametrize(
     "answer, loss",
     [
-        (reply(400), {"rejected_request": 1}),
-        (reply(413), {"rejected_request": 1}),
+        *[(reply(code), {"rejected_request": 1}) for code in (400, 408, 413, 500)],
+        (BOMB, {"rejected_request": 1}),
         (partial_success(3, ""), {"rejected_item": 3}),
     ],
 )
@@ -279,11 +276,11 @@ def test_the_client_counts_what_is_rejected_in_its_next_window(tmp_path, answer,
 
 
 def test_the_servers_wait_outlasts_the_process(tmp_path):
-    with Server(reply(429, {"Retry-After": 600})) as server:
+    with Server(reply(429, {"Retry-After": 600}), only="metrics") as server:
         for _ in range(2):
             with App("three", tmp_path, server.env) as app:
                 assert app.infer(1) != "ok"
-    assert len(server.requests) == 1
+    assert server.paths() == ["metrics", "logs", "logs"]
 
 
 def test_delivered_metrics_are_not_repeated_with_their_events_and_idle_is_silent(
@@ -299,3 +296,82 @@ def test_delivered_metrics_are_not_repeated_with_their_events_and_idle_is_silent
         "logs",
         "logs",
     ]
+
+
+def test_the_command_goes_on_with_the_signal_that_works(report, tmp_path):
+    shutil.copy(report, tmp_path)
+    record(tmp_path / "other.opscope", "three")
+    with Server(reply(404), only="logs") as server:
+        assert "No more events" in error_of("upload", tmp_path, env=server.env)
+    assert (server.paths(), server.inferences()) == (["metrics", "logs", "metrics"], 26)
+
+
+def test_the_command_sends_a_report_and_its_copy_once(report, tmp_path):
+    with Server() as server:
+        copy = shutil.copy(report, tmp_path)
+        assert "left out" in opscope("upload", report, copy, env=server.env).stderr
+    assert server.inferences() == 20
+
+
+@pytest.mark.parametrize("off, on", [("LOGS", "metrics"), ("METRICS", "logs")])
+def test_a_signal_can_be_turned_off(report, tmp_path, off, on):
+    with Server() as server:
+        env = server.env | {f"OTEL_{off}_EXPORTER": "None"}
+        opscope("upload", report, "--endpoint", server.url, env=env)
+        with App("three", tmp_path, env) as app:
+            assert (app.infer(5), app.windows()) == ("ok", [])
+        env[f"OTEL_{on.upper()}_EXPORTER"] = "none"
+        assert "nothing was sent" in error_of("upload", report, env=env)
+    assert server.paths() == [on, on]
+
+
+def test_a_temporality_that_cannot_be_met_is_a_warning(report):
+    name = "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE"
+    for value, warns in (("Cumulative", True), ("Delta", False), ("lowmemory", False)):
+        with Server() as server:
+            said = opscope("upload", report, env=server.env | {name: value}).stderr
+        assert (name in said, server.inferences()) == (warns, 20)
+
+
+def test_a_spool_takes_attributes_and_repeats_nothing_that_was_sent(tmp_path):
+    with Server(reply(404), only="logs") as server:
+        env = server.env | {"OTEL_RESOURCE_ATTRIBUTES": "team=device"}
+        with App("three", tmp_path, env) as app:
+            app.infer(5)
+        env = server.env | {"OTEL_RESOURCE_ATTRIBUTES": "team=desk"}
+        opscope("upload", app.spool, "--attribute", "service.name=camera", env=env)
+    assert server.paths() == ["metrics", "logs", "logs"]
+    expected = {"service.name": "camera", "service.version": "1.0", "team": "device"}
+    assert server.events()[0].resource.items() >= expected.items()
+
+
+def test_only_the_last_part_of_a_models_path_is_sent(tmp_path):
+    for number, name in enumerate(["ann/m", "~ann/m", "file:///ann/m", r"C:\ann\m"]):
+        record(tmp_path / f"{number}.opscope", "three", "--name", name)
+    with Server() as server:
+        opscope("upload", tmp_path, env=server.env)
+    items = server.points() + server.events()
+    assert {item.attributes["opscope.model.name"] for item in items} == {"m"}
+
+
+def test_an_app_may_exit_at_any_point_of_a_tls_upload(tmp_path):
+    tls, certificate = make_tls(tmp_path)
+    with Server(tls=tls) as server:
+        env = server.env | {"OTEL_EXPORTER_OTLP_CERTIFICATE": str(certificate)}
+        for launch in range(40):
+            run(BUILD / "bin/exiting_app", tmp_path / "spool", launch % 12, env=env)
+        run(BUILD / "bin/exiting_app", tmp_path / "spool", 60_000, env=env)
+    # An upload that was cut off is repeated, under the same identity.
+    windows = {
+        (point.resource["service.instance.id"], point.data.time_unix_nano)
+        for point in server.points("opscope.stage.duration")
+    }
+    assert (len(windows), len(list(tmp_path.glob("spool/*")))) == (2 * 41 - 1, 1)
+
+
+@pytest.mark.parametrize("stall", STALLS)
+def test_exit_does_not_wait_for_a_server_that_never_finishes(tmp_path, stall):
+    with Server(STALLS[stall]) as server:
+        env = server.env | {"OTEL_EXPORTER_OTLP_TIMEOUT": "0"}
+        run(BUILD / "bin/exiting_app", tmp_path, 500, env=env, timeout=60)
+    assert len(list(tmp_path.glob("*.opscope"))) == 2

@@ -3,8 +3,11 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
+#include <thread>
 
 #include "opscope/tests/support/client_fixture.h"
+#include "opscope/tests/support/file_faults.h"
 #include "opscope/tests/support/harness.h"
 #include "opscope/tests/support/scripted_delegate.h"
 
@@ -16,6 +19,15 @@ using ::testing::IsEmpty;
 
 TfLiteStatus Die(TfLiteContext*) {
   return raise(SIGKILL) == 0 ? kTfLiteOk : kTfLiteError;
+}
+
+// As an app's crash handler does.
+TfLiteStatus DieWithAHandler(TfLiteContext*) {
+  signal(SIGABRT, [](int) {
+    OpscopeRecordCrash();
+    Die(nullptr);
+  });
+  std::abort();
 }
 
 class BreadcrumbTest : public ::testing::Test, public ClientFixture {
@@ -47,8 +59,8 @@ TEST_F(BreadcrumbTest, DeathInAPartitionIsReportedOnceUnderItsOwnVersion) {
   Launch([](Monitor& monitor) {
     ScriptedDelegate delegate({1}, "Npu");
     Interpreter interpreter("three", monitor.get(), {delegate.get()});
-    interpreter.Run(3);
-    delegate.on_invoke = Die;
+    interpreter.Run(30);
+    delegate.on_invoke = DieWithAHandler;
     interpreter.Run();
   });
   EXPECT_THAT(NextStart(), ElementsAre("detector inference 'Npu' -1 0:3"));
@@ -56,6 +68,123 @@ TEST_F(BreadcrumbTest, DeathInAPartitionIsReportedOnceUnderItsOwnVersion) {
   const report::ReportT window = Spooled();
   EXPECT_EQ(window.window->crashes.size(), 1U);
   EXPECT_EQ(window.window->resource.back()->value, "the one that died");
+}
+
+TEST_F(BreadcrumbTest, DeathInAPlacementsFirstInferencesNeedsNoHandler) {
+  for (const int earlier : {0, 2, 3}) {
+    Launch([&](Monitor& monitor) {
+      ScriptedDelegate delegate({1}, "Npu");
+      const auto xnnpack = Xnnpack();
+      Interpreter interpreter("three", monitor.get(),
+                              {delegate.get(), xnnpack.get()});
+      interpreter.Run(earlier);
+      delegate.on_invoke = Die;
+      interpreter.Run();
+    });
+    if (earlier < 3) {
+      EXPECT_THAT(NextStart(),
+                  ElementsAre("detector inference 'Npu' -1 -1:-1"));
+    }
+    EXPECT_THAT(NextStart(), IsEmpty());
+  }
+}
+
+TEST_F(BreadcrumbTest,
+       ANewPlacementHasFirstInferencesAgainAndADeletedSpoolReturns) {
+  Launch([&](Monitor& monitor) {
+    ScriptedDelegate delegate({1}, "Npu");
+    delegate.on_invoke = Die;
+    Interpreter interpreter("three", monitor.get());
+    interpreter.Run(10);
+    std::filesystem::remove_all(folder);
+    interpreter.Apply(delegate.get());
+    interpreter.Reset();
+    interpreter.Run();
+  });
+  EXPECT_THAT(NextStart(), ElementsAre("detector inference 'Npu' -1 -1:-1"));
+}
+
+TEST_F(BreadcrumbTest, InterpretersThatShareOptionsHaveFirstInferencesToo) {
+  Launch([](Monitor& monitor) {
+    ScriptedDelegate delegate({1});
+    TfLiteInterpreterOptions* options = Runtime().CreateOptions(monitor.get());
+    Interpreter first(CopyOptions(options), "three");
+    first.Run(10);
+    delegate.on_invoke = Die;
+    Interpreter(options, "three", {delegate.get()}).Run();
+  });
+  EXPECT_THAT(NextStart(), ElementsAre("detector inference '' -1 -1:-1"));
+}
+
+TEST_F(BreadcrumbTest, AHandlerOnADelegatesThreadRecordsWhatIsInFlight) {
+  Launch([&](Monitor& monitor) {
+    ScriptedDelegate delegate({1}, "Npu");
+    Interpreter interpreter("three", monitor.get(), {delegate.get()});
+    interpreter.Run(10);
+    std::filesystem::remove_all(folder);
+    // The inference ends while the handler is still at work.
+    delegate.on_invoke = [](TfLiteContext*) {
+      std::thread(OpscopeRecordCrash).join();
+      return kTfLiteOk;
+    };
+    interpreter.Run();
+    Die(nullptr);
+  });
+  EXPECT_THAT(NextStart(), ElementsAre("detector inference 'Npu' -1 0:3"));
+}
+
+TEST_F(BreadcrumbTest, LaterInferencesAndShapesTouchNoFileAndIdleHoldsNone) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  Monitor monitor = client.CreateMonitor("detector");
+  const auto xnnpack = Xnnpack();
+  Interpreter interpreter("mixed", monitor.get(), {xnnpack.get()});
+  const auto operations_for = [&](int32_t rows) {
+    const FileFaults counter(UINT64_MAX, /*persist=*/false, 0);
+    interpreter.Resize(0, {rows, 8});
+    {
+      const ScopedPhase phase(monitor, kOpscopePhaseAllocation);
+      interpreter.Reset();
+    }
+    interpreter.Run(5);
+    return counter.count();
+  };
+  EXPECT_GT(operations_for(1), 0U);
+  operations_for(2);
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
+  // Without the folder, any breadcrumb would bring it back.
+  std::filesystem::remove(folder);
+  for (int32_t rows = 3; rows < 50; ++rows) operations_for(rows);
+  const FileFaults counter(UINT64_MAX, /*persist=*/false, 0);
+  interpreter.Run(1000);
+  EXPECT_EQ(counter.count(), 0U);
+  EXPECT_FALSE(std::filesystem::exists(folder));
+}
+
+TEST_F(BreadcrumbTest, EmptyingItsFileInMidInferenceHarmsNothing) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  Monitor monitor = client.CreateMonitor("detector");
+  ScriptedDelegate delegate({0});
+  int emptied = 0;
+  delegate.on_invoke = [&](TfLiteContext*) {
+    for (const auto& file : std::filesystem::directory_iterator(folder)) {
+      std::filesystem::resize_file(file, 0);
+      ++emptied;
+    }
+    return kTfLiteOk;
+  };
+  Interpreter("three", monitor.get(), {delegate.get()}).Run(10);
+  EXPECT_EQ(emptied, 3);
+  EXPECT_EQ(Snapshot(monitor)->inferences, 10U);
+}
+
+TEST_F(BreadcrumbTest, WithdrawalRemovesItAtOnceAndAHandlerWritesNoOther) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  Monitor monitor = client.CreateMonitor("detector");
+  const ScopedPhase phase(monitor, kOpscopePhaseCreation);
+  EXPECT_FALSE(std::filesystem::is_empty(folder));
+  client.SetConsent(kOpscopeConsentWithdrawn);
+  OpscopeRecordCrash();
+  EXPECT_TRUE(std::filesystem::is_empty(folder));
 }
 
 TEST_F(BreadcrumbTest, DeathInACpuNodeNamesIt) {
@@ -67,7 +196,7 @@ TEST_F(BreadcrumbTest, DeathInACpuNodeNamesIt) {
                                          int64_t) { return 0U; };
     killer.ReportEndOpInvokeEvent = [](TfLiteTelemetryProfilerStruct*,
                                        uint32_t) {
-      if (++ends == 2 * 500 + 318) Die(nullptr);
+      if (++ends == 2 * 500 + 318) DieWithAHandler(nullptr);
     };
     monitor.AddProfiler(&killer);
     Interpreter("chain", monitor.get()).Run(3);

@@ -111,6 +111,18 @@ TEST_F(ClientTest, TheAppAndTheClientEachGetEverythingInAnyOrderOfDeletion) {
   EXPECT_EQ(Snapshot(kept)->inferences, 103U);
 }
 
+TEST_F(ClientTest, AMonitorThatOutlivesItsClientMayEndInAnothersPipeline) {
+  Client second(folder, Options(kOpscopeConsentUnknown));
+  {
+    Monitor monitor = Client(folder / "first").CreateMonitor("three");
+    Pipeline pipeline = second.CreatePipeline("app");
+    pipeline.AddMonitor(monitor);
+    const ScopedWork work(pipeline.AddStage("detect"), 1);
+  }
+  EXPECT_EQ(second.Flush(0), kOpscopeOk);
+  EXPECT_EQ(Spooled().pipelines.size(), 1U);
+}
+
 TEST_F(ClientTest, ItsOwnThreadClosesAndSendsWindows) {
   ClientOptions options = Options(kOpscopeConsentGiven);
   options.SetOwnThread(true);

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <thread>
 
 #include "opscope/tests/support/harness.h"
@@ -150,6 +151,60 @@ TEST(DelegateEvents, LiteRtsGpuDelegateNeverSeesAProfiler) {
   };
   Interpreter("three", monitor.get(), {delegate.get()}).Run(2);
   EXPECT_EQ(Snapshot(monitor).Runs(0, 0), 2U);
+}
+
+TEST(DelegateEvents, NorDoesItOrXnnpackWhenOneOptionsObjectMakesSeveral) {
+  for (const char* name : {"LITERT_CL", "TfLiteXNNPackDelegate"}) {
+    Monitor monitor("three");
+    ScriptedDelegate delegate({0, 2}, name);
+    std::atomic<int> sightings{0};
+    delegate.on_invoke = [&](TfLiteContext* context) {
+      sightings += context->profiler != nullptr ? 1 : 0;
+      return kTfLiteOk;
+    };
+    TfLiteInterpreterOptions* options = Runtime().CreateOptions(monitor.get());
+    Runtime().InterpreterOptionsAddDelegate(options, delegate.get());
+    Interpreter first(CopyOptions(options), "three");
+    // Each is likely to have the address of the one before.
+    for (int round = 0; round < 5; ++round) {
+      Interpreter later(CopyOptions(options), "three");
+      std::thread beside([&] { first.Run(20); });
+      later.Run(10);
+      later.Resize(0, {2 + round, 4});
+      later.Reset();
+      later.Run(10);
+      beside.join();
+    }
+    Runtime().InterpreterOptionsDelete(options);
+    EXPECT_EQ(sightings, 0) << name;
+    EXPECT_EQ(Snapshot(monitor)->latency->count, 200U);
+  }
+}
+
+TEST(DelegateEvents, AKernelFindsTheContextsFunctionsAsTheRuntimeLeftThem) {
+  for (const bool as_delegate : {false, true}) {
+    Monitor monitor("three");
+    const Delegate ours = AsDelegate(monitor);
+    ScriptedDelegate delegate({1}, "TfLiteGpuDelegateV2");
+    delegate.on_prepare = [](TfLiteContext* context) {
+      const TfLiteTelemetrySettings settings = {};
+      ProfilerOf(context)->AddEventWithData(
+          "GpuDelegate::DelegatePrepare",
+          Profiler::EventType::TELEMETRY_DELEGATE_REPORT_SETTINGS, &settings);
+      return context->profiler == nullptr ? kTfLiteOk : kTfLiteError;
+    };
+    delegate.on_invoke = [](TfLiteContext* context) {
+      EXPECT_EQ(context->AllocateBufferForEval, nullptr);
+      EXPECT_EQ(context->RequestScratchBufferInArena, nullptr);
+      EXPECT_EQ(context->GetScratchBuffer, nullptr);
+      return kTfLiteOk;
+    };
+    std::vector<TfLiteDelegate*> delegates = {delegate.get()};
+    if (as_delegate) delegates.insert(delegates.begin(), ours.get());
+    Interpreter("three", as_delegate ? nullptr : monitor.get(), delegates)
+        .Run(2);
+    EXPECT_EQ(Snapshot(monitor).Runs(0, 1), 2U);
+  }
 }
 
 }  // namespace

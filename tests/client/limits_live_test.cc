@@ -58,6 +58,15 @@ TEST_F(Limits, EventsPastTheirsAreCountedUntilTheNextReset) {
   EXPECT_EQ(Snapshot(monitor_).Events(report::EventKind::Status).size(), 1U);
 }
 
+TEST_F(Limits, ThatOnEventsStartsAgainAtEachReset) {
+  for (int window = 0; window < 3; ++window) {
+    SendDistinct(Type::TELEMETRY_DELEGATE_EVENT, 3000);
+    const Snapshot report(monitor_, Reset::kYes);
+    EXPECT_EQ(report.Events(report::EventKind::Status).size(), 3000U);
+    EXPECT_EQ(report.Lost("too_many_events"), 0U);
+  }
+}
+
 TEST_F(Limits, InferencesPastThatOnPlansAreCountedWithoutDetail) {
   constexpr int kThreadCounts = profiling::kMaxPlans + 10;
   for (int threads = 1; threads <= kThreadCounts; ++threads) {

@@ -144,8 +144,28 @@ TEST_F(SpoolTest, AFullDiskDropsAndCountsAndInferenceGoesOn) {
     interpreter.Run();
     EXPECT_EQ(client.Flush(0), kOpscopeOk);
     EXPECT_EQ(SpooledLosses(),
-              (Losses{{"no_breadcrumb", 1}, {"write_failed", 3}}));
+              (Losses{{"no_breadcrumb", 3}, {"write_failed", 3}}));
   }
+}
+
+TEST_F(SpoolTest, ItsMissingParentsAreMadeAndTheAppCanAskWhatFails) {
+  Client client(folder / "cache/opscope", Options(kOpscopeConsentUnknown));
+  Monitor monitor = client.CreateMonitor("three");
+  Interpreter interpreter("three", monitor.get());
+  EXPECT_EQ(client.Check(), kOpscopeOk);
+  fs::remove_all(folder);
+  std::ofstream(folder) << "a file is in the way";
+  EXPECT_EQ(Client(folder / "other").Check(), kOpscopeIoError);
+  interpreter.Run();
+  client.Flush(0);
+  EXPECT_EQ(client.Check(), kOpscopeIoError);
+  EXPECT_THAT(OpscopeLastError(),
+              ::testing::HasSubstr("cache/opscope: Not a directory"));
+  fs::remove(folder);
+  interpreter.Run();
+  client.Flush(0);
+  EXPECT_EQ(client.Check(), kOpscopeOk);
+  EXPECT_FALSE(fs::is_empty(folder / "cache/opscope"));
 }
 
 TEST_F(SpoolTest, EachFileOperationFailsInTurn) {

@@ -21,12 +21,6 @@ void OnThreads(const std::function<void()>& work) {
   for (std::thread& thread : threads) thread.join();
 }
 
-TfLiteInterpreterOptions* Copy(const TfLiteInterpreterOptions* options) {
-  return Runtime()
-      .Find<TfLiteInterpreterOptions*(const TfLiteInterpreterOptions*)>(
-          "TfLiteInterpreterOptionsCopy")(options);
-}
-
 TEST(Threads, ResettingReportsAddUpToEveryInference) {
   Monitor monitor("chain");
   std::atomic<bool> done{false};
@@ -92,7 +86,7 @@ TEST(SharedOptions, KeepOutputsAndCountsAcrossThreads) {
   OnThreads([&] {
     for (int round = 0; round < 10; ++round) {
       const auto xnnpack = Xnnpack();
-      Interpreter interpreter(Copy(options), "loop", {xnnpack.get()});
+      Interpreter interpreter(CopyOptions(options), "loop", {xnnpack.get()});
       interpreter.SetInt(0, 9);
       interpreter.Run(20);
       EXPECT_EQ(interpreter.Outputs(), plain.Outputs());
@@ -110,9 +104,9 @@ TEST(SharedOptions, NeverTouchADeletedInterpreter) {
   const auto xnnpack = Xnnpack();
   TfLiteInterpreterOptions* options = Runtime().CreateOptions(monitor.get());
   Runtime().InterpreterOptionsAddDelegate(options, xnnpack.get());
-  auto first = std::make_unique<Interpreter>(Copy(options), "mixed");
+  auto first = std::make_unique<Interpreter>(CopyOptions(options), "mixed");
   first->Run(2);
-  Interpreter second(Copy(options), "mixed");
+  Interpreter second(CopyOptions(options), "mixed");
   auto third = std::make_unique<Interpreter>(options, "mixed");
   first->Run();
   first.reset();

@@ -2,11 +2,14 @@
 here; add one for each new format version."""
 
 import json
+import shutil
+import time
 from pathlib import Path
 
 import pytest
 from abi import list_abi
-from programs import BUILD, as_json
+from otlp_server import Server
+from programs import BUILD, App, as_json
 
 HERE = Path(__file__).parent
 # Wording and conclusions may improve; measurements may not change.
@@ -37,3 +40,26 @@ def test_the_abi_is_the_recorded_one():
 def test_a_released_report_opens_whole(name):
     recorded = json.loads((HERE / f"{name}.json").read_text())
     assert_contains(as_json("report", HERE / f"{name}.report"), recorded)
+
+
+@pytest.mark.parametrize("sent", [0, 1])
+def test_a_released_spool_is_sent_whole_and_once(tmp_path, sent):
+    spool = tmp_path / "spool"
+    spool.mkdir()
+    name = f"window-{time.time_ns()}-7-{sent}.opscope"
+    shutil.copy(HERE / "format-1-window.report", spool / name)
+    shutil.copy(HERE / "format-1-crash.crumbs1", spool / "running-9-9.crumbs1")
+    (spool / "backoff").write_text("1 5 5")
+    with Server() as server, App("three", tmp_path, server.env) as app:
+        assert app.infer(0) == "ok"
+    recorded = json.loads((HERE / "format-1-window.json").read_text())
+    inferences = sum(model["inferences"]["count"] for model in recorded["models"])
+    assert server.inferences() == (0 if sent else inferences)
+    crashes = [event.attributes for event in server.events("opscope.crash")]
+    assert [
+        (crash["opscope.phase"], crash["opscope.delegate"])
+        for crash in crashes
+        if crash["opscope.model.name"] == "released"
+    ] == [("delegation", "gpu")]
+    assert server.events("opscope.model.load")
+    assert not list(spool.glob("running-*"))

@@ -203,11 +203,7 @@ TEST(Gpu, SharedOptionsAndResizingAreGuardedToo) {
   const auto gpu = Gpu();
   TfLiteInterpreterOptions* options = Runtime().CreateOptions(monitor.get());
   Runtime().InterpreterOptionsAddDelegate(options, gpu.get());
-  Interpreter first(
-      Runtime()
-          .Find<TfLiteInterpreterOptions*(const TfLiteInterpreterOptions*)>(
-              "TfLiteInterpreterOptionsCopy")(options),
-      "no_gpu");
+  Interpreter first(CopyOptions(options), "no_gpu");
   Interpreter(options, "no_gpu").Run();
   first.Resize(0, {2, 4});
   first.Reset();

@@ -2,10 +2,15 @@
 
 #include "opscope/delegates/xnnpack_timers.h"
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 #include "opscope/profiling/clock.h"
@@ -66,6 +71,46 @@ TEST_F(Timers, NeverStopOnAnUnknownVersion) {
     timers_.Find(&partition_, version);
     EXPECT_FALSE(Run() || Run()) << version;
   }
+}
+
+TEST_F(Timers, NonsenseInPlaceOfEitherPointerCannotFault) {
+  const size_t page = sysconf(_SC_PAGESIZE);
+  auto* pages =
+      static_cast<char*>(mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::memset(pages, 1, page);
+  mprotect(pages + page, page, PROT_NONE);
+  const auto closed = reinterpret_cast<uintptr_t>(pages + page);
+  // The last two start in memory that can be read, and end outside it.
+  for (const uintptr_t word :
+       {uintptr_t{1}, uintptr_t{4096}, uintptr_t{0x5a5a5a5a5a5a}, ~uintptr_t{7},
+        closed, closed - 16, closed - 67}) {
+    auto* nonsense =
+        reinterpret_cast<void*>(word);  // NOLINT(performance-no-int-to-ptr)
+    partition_[1] = nonsense;
+    timers_ = {};
+    timers_.Find(&partition_, "2.21.0");
+    EXPECT_FALSE(Run() || Run());
+    timers_ = {};
+    timers_.Find(nonsense, "2.21.0");
+    timers_.Stop(nonsense);
+    timers_.Resume();
+  }
+  EXPECT_EQ(std::count(pages, pages + page, 1), static_cast<ptrdiff_t>(page));
+  munmap(pages, 2 * page);
+}
+
+TEST_F(Timers, NeverStopOnALiteRtThatHasReachedTfLitesNumbers) {
+  void* library = dlopen(OPSCOPE_FUTURE_RUNTIME, RTLD_NOW);
+  partition_[0] = dlsym(library, "LiteRtCreateEnvironment");
+  ASSERT_NE(partition_[0], nullptr);
+  for (const std::string_view version : {"2.4.1", "2.12.0", "2.21.0"}) {
+    timers_ = {};
+    timers_.Find(&partition_, version);
+    Run();
+    EXPECT_EQ(Run(), version == "2.4.1") << version;
+  }
+  dlclose(library);
 }
 
 TEST_F(Timers, NeverStopWithoutTheDeleter) {

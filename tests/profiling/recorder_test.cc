@@ -24,7 +24,8 @@ class RecorderTest : public ::testing::Test {
     layout_.graph = &graph_;
     report::PlanT description;
     description.key = 1;
-    plan_ = recording_.catalog().AddPlan(description, {&layout_});
+    plan_ = recording_.catalog().AddPlan(description, /*placement_key=*/1,
+                                         {&layout_});
   }
 
   Recorder& Start() {

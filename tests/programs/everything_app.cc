@@ -32,6 +32,7 @@ void Crash(const std::string& folder) {
   Monitor monitor = client.CreateMonitor(kModel);
   ScriptedDelegate delegate({1});
   delegate.on_invoke = [](TfLiteContext*) {
+    OpscopeRecordCrash();
     return raise(SIGKILL) == 0 ? kTfLiteOk : kTfLiteError;
   };
   const ScopedPhase phase(monitor, kOpscopePhaseCreation, "/secret/plugin.so");

@@ -29,12 +29,17 @@ void Receive(void* data, const OpscopeRequest* request,
              OpscopeResponse* response) {
   auto& fixture = *static_cast<ClientFixture*>(data);
   ++fixture.requests;
-  OpscopeResponseSetStatus(response, 200);
+  const bool is_logs =
+      std::string_view(request->url).find("logs") != std::string_view::npos;
+  const int32_t status = is_logs ? fixture.logs_status : fixture.metrics_status;
+  OpscopeResponseSetStatus(response, status);
   if (fixture.on_request) fixture.on_request(response);
+  if (status != 200) return;
   const protozero::data_view body(static_cast<const char*>(request->body),
                                   request->body_size);
-  if (std::string_view(request->url).find("logs") != std::string_view::npos) {
+  if (is_logs) {
     return ForEach(body, {1, 2, 2, 12}, [&](auto name) {
+      ++fixture.events;
       fixture.losses += name.to_string() == "opscope.loss";
     });
   }
@@ -42,6 +47,10 @@ void Receive(void* data, const OpscopeRequest* request,
   ForEach(body, {1, 2, 2, 7, 1}, [&](protozero::data_view point) {
     for (protozero::pbf_reader reader(point); reader.next(6);)
       fixture.inferences += reader.get_sfixed64();
+    auto& [start, end] = fixture.dates.emplace_back();
+    protozero::pbf_reader reader(point);
+    if (reader.next(2)) start = reader.get_fixed64();
+    if (reader.next(3)) end = reader.get_fixed64();
   });
 }
 

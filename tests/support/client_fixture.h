@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "opscope/cc/client.h"
@@ -33,10 +34,17 @@ class ClientFixture {
   const std::filesystem::path folder;
   // Runs at the start of each request.
   std::function<void(OpscopeResponse*)> on_request;
+  // What the server answers to each signal.
+  std::atomic<int32_t> metrics_status{200};
+  std::atomic<int32_t> logs_status{200};
   std::atomic<uint64_t> requests{0};
-  // Repeats count again.
+  // The rest count what was answered with 200. Repeats count again.
   std::atomic<uint64_t> inferences{0};
+  std::atomic<uint64_t> events{0};
   std::atomic<uint64_t> losses{0};
+  // The start and end of each count of inferences, for a client without a
+  // thread.
+  std::vector<std::pair<uint64_t, uint64_t>> dates;
 };
 
 // Runs `body` in a child process, which then exits with 0.

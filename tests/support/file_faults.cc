@@ -1,8 +1,8 @@
 #include "opscope/tests/support/file_faults.h"
 
 #include <dirent.h>
-#include <sys/mman.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include <cerrno>
 
@@ -47,6 +47,11 @@ OPSCOPE_WRAP(ssize_t, write, -1, (int file, const void* data, size_t size),
              (file, data, size))
 OPSCOPE_WRAP(ssize_t, pread, -1, (int file, void* data, size_t size, off_t at),
              (file, data, size, at))
+OPSCOPE_WRAP(ssize_t, pwrite, -1,
+             (int file, const void* data, size_t size, off_t at),
+             (file, data, size, at))
+OPSCOPE_WRAP(ssize_t, writev, -1, (int file, const iovec* parts, int count),
+             (file, parts, count))
 OPSCOPE_WRAP(int, rename, -1, (const char* from, const char* to), (from, to))
 OPSCOPE_WRAP(int, unlink, -1, (const char* path), (path))
 OPSCOPE_WRAP(int, mkdir, -1, (const char* path, mode_t mode), (path, mode))
@@ -57,13 +62,5 @@ extern "C" int __real_close(int file);
 extern "C" int __wrap_close(int file) {
   const int result = __real_close(file);
   return opscope::test::FileFaults::Fails() ? -1 : result;
-}
-
-extern "C" void* __real_mmap(void*, size_t, int, int, int, off_t);
-extern "C" void* __wrap_mmap(void* start, size_t size, int access, int flags,
-                             int file, off_t at) {
-  return file >= 0 && opscope::test::FileFaults::Fails()
-             ? MAP_FAILED
-             : __real_mmap(start, size, access, flags, file, at);
 }
 // NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses)

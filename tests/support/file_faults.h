@@ -16,6 +16,7 @@ class FileFaults {
   FileFaults& operator=(const FileFaults&) = delete;
   ~FileFaults();
 
+  uint64_t count() const { return count_; }
   bool has_fired() const { return count_ >= fail_at_; }
 
   // Whether the next operation fails; if so, it sets `errno`.

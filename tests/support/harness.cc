@@ -39,6 +39,12 @@ Delegate AsDelegate(const Monitor& monitor) {
   return Delegate(OpscopeDelegateCreate(monitor.get(), Runtime().Version()));
 }
 
+TfLiteInterpreterOptions* CopyOptions(const TfLiteInterpreterOptions* options) {
+  return Runtime()
+      .Find<TfLiteInterpreterOptions*(const TfLiteInterpreterOptions*)>(
+          "TfLiteInterpreterOptionsCopy")(options);
+}
+
 Monitor SamplingEveryRun() {
   MonitorOptions options;
   options.SetKernelBudget(1);

@@ -27,6 +27,9 @@ std::string ModelPath(const std::string& name);
 const char* LibraryPath();
 cli::OwnedDelegate Xnnpack(int threads = 1);
 
+// A copy has the same telemetry struct and probe.
+TfLiteInterpreterOptions* CopyOptions(const TfLiteInterpreterOptions* options);
+
 Monitor SamplingEveryRun();
 // The monitor as a delegate.
 Delegate AsDelegate(const Monitor& monitor);

@@ -1,6 +1,7 @@
 """A loopback OTLP server that misbehaves as told, and decodes what it gets."""
 
 import gzip
+import ssl
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -8,6 +9,7 @@ from types import SimpleNamespace
 
 from opentelemetry.proto.collector.logs.v1 import logs_service_pb2 as logs
 from opentelemetry.proto.collector.metrics.v1 import metrics_service_pb2 as metrics
+from programs import run
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
 
@@ -31,6 +33,34 @@ def stay_silent(handler):
     handler.connection.recv(1)
 
 
+def trickle(handler):
+    """Never ends its headers, and is never silent for long."""
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\n")
+    while True:
+        handler.wfile.write(b"X-Wait: 1\r\n")
+        time.sleep(0.2)
+
+
+def trickle_body(handler):
+    handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n")
+    while True:
+        handler.wfile.write(b"x")
+        time.sleep(0.2)
+
+
+STALLS = {"silent": stay_silent, "trickle": trickle, "slow body": trickle_body}
+
+
+def make_tls(folder):
+    """A server's context, and the file of its certificate and key."""
+    pem = folder / "certificate.pem"
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    run("openssl", "req", "-x509", "-nodes", *subject, "-out", pem, "-keyout", pem)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=pem)
+    context.load_cert_chain(pem)
+    return context, pem
+
+
 def partial_success(rejected, message):
     answer = metrics.ExportMetricsServiceResponse()
     answer.partial_success.rejected_data_points = rejected
@@ -47,29 +77,43 @@ def attributes_of(owner):
 
 
 class Server:
-    """Gives each of `replies` once, and then an empty 200. Use it in a `with`."""
+    """Gives each of `replies` once, and then an empty 200. With `only`, the other
+    signal always gets that. A TLS handshake waits while `may_shake_hands` is clear.
+    Use it in a `with`."""
 
-    def __init__(self, *replies, tls=None):
+    def __init__(self, *replies, only="", tls=None):
         self.replies, self.requests = list(replies), []
+        self.connected, self.may_shake_hands = threading.Event(), threading.Event()
+        self.may_shake_hands.set()
         server = self
 
         class Handler(BaseHTTPRequestHandler):
+            def setup(self):
+                server.connected.set()
+                if tls:
+                    server.may_shake_hands.wait()
+                    self.request = tls.wrap_socket(self.request, server_side=True)
+                super().setup()
+
+            def finish(self):
+                super().finish()
+                if tls:
+                    self.request.close()
+
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 request = SimpleNamespace(
                     path=self.path, headers=self.headers, body=body, time=time.time()
                 )
-                request.accepted = not server.replies
+                request.accepted = not (server.replies and only in self.path)
                 server.requests.append(request)
-                (server.replies.pop(0) if server.replies else reply(200))(self)
+                (reply(200) if request.accepted else server.replies.pop(0))(self)
 
             def log_message(self, *_):
                 pass
 
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.http.handle_error = lambda *_: None
-        if tls:
-            self.http.socket = tls.wrap_socket(self.http.socket, server_side=True)
         self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.http.server_port}"
         self.env = {"OTEL_EXPORTER_OTLP_ENDPOINT": self.url}
 
@@ -82,6 +126,9 @@ class Server:
     def __exit__(self, *_):
         self.http.shutdown()
         self.http.server_close()
+
+    def paths(self):
+        return [request.path.rpartition("/")[2] for request in self.requests]
 
     def decoded(self, signal):
         kind = {

@@ -1,0 +1,76 @@
+// The library's two kinds of lock, which differ in what `fork` does to them.
+
+#ifndef OPSCOPE_PROFILING_MUTEX_H_
+#define OPSCOPE_PROFILING_MUTEX_H_
+
+#include <mutex>
+#include <new>
+
+#include "opscope/profiling/fork_guard.h"
+
+namespace opscope::profiling {
+
+// `fork` does not wait for it, so it may be held for long, or tried by an
+// inference. In the child, its owner calls ReleaseInChild or never uses it.
+class Mutex {
+ public:
+  void lock() {
+    ++held_by_this_thread_;
+    mutex_.lock();
+  }
+  bool try_lock() {
+    ++held_by_this_thread_;
+    if (mutex_.try_lock()) return true;
+    --held_by_this_thread_;
+    return false;
+  }
+  void unlock() {
+    mutex_.unlock();
+    --held_by_this_thread_;
+  }
+
+  // For a ForkHandler. Returns whether another thread held it; what it guards
+  // may then be half changed, and must be abandoned rather than destroyed.
+  bool ReleaseInChild() {
+    const bool was_held = !mutex_.try_lock();
+    if (!was_held) mutex_.unlock();
+    new (&mutex_) std::mutex();
+    return was_held;
+  }
+
+  // True outside the library only in a signal handler that has interrupted it.
+  static bool IsAnyHeldByThisThread() { return held_by_this_thread_ > 0; }
+
+ private:
+  static inline thread_local int held_by_this_thread_ = 0;
+
+  std::mutex mutex_;
+};
+
+// `fork` waits for it, so the child can use what it guards. The rules of
+// ForkGuard hold; its holder must not wait for a report, either.
+class ForkSafeMutex {
+ public:
+  void lock() {
+    ForkGuard::Enter();
+    mutex_.lock();
+  }
+  void unlock() {
+    mutex_.unlock();
+    ForkGuard::Leave();
+  }
+
+ private:
+  Mutex mutex_;
+};
+
+// Makes `object` anew. With `abandon`, its destructor does not run.
+template <typename T, typename... Arguments>
+void Renew(T& object, bool abandon, const Arguments&... arguments) {
+  if (!abandon) object.~T();
+  new (&object) T(arguments...);
+}
+
+}  // namespace opscope::profiling
+
+#endif  // OPSCOPE_PROFILING_MUTEX_H_
