@@ -1,21 +1,10 @@
-import shutil
 import sys
 
 import pytest
 from otlp_server import Server, hang_up, reply
-from programs import BUILD, DEPS, FACE, SOURCE, run
+from programs import DEPS, FACE, SOURCE, run
 
 ENVIRONMENTS = {"2.4.1": "venv", "2.1.6": "venv-2.1.6", "2.14": "venv-2.14"}
-
-
-@pytest.fixture(scope="module")
-def env(tmp_path_factory):
-    """The package as its wheel lays it out. tests/builds tests the wheel itself."""
-    root = tmp_path_factory.mktemp("site")
-    shutil.copytree(SOURCE / "bindings/python/opscope", root / "opscope")
-    for folder in ("bin", "lib"):
-        (root / "opscope" / folder).symlink_to(BUILD / folder)
-    return {"PYTHONPATH": str(root)}
 
 
 @pytest.mark.parametrize("version", ENVIRONMENTS)

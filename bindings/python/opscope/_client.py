@@ -2,10 +2,7 @@
 
 import atexit
 import ctypes
-import os
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,10 +19,12 @@ from ._native import (
     int32,
     library,
 )
-from ._transport import TRANSPORT
 
 Consent = Literal["unknown", "given", "withdrawn"]
 _CONSENTS = ("unknown", "given", "withdrawn")
+
+# For native code that exits with the GIL held, which the transport needs.
+_EXIT_WAIT_MS = 300
 
 
 @dataclass(frozen=True)
@@ -52,10 +51,17 @@ class Client:
         interval: float | None = None,
         sample_rate: float = 1,
     ) -> None:
+        # These would double the time that importing the package takes.
+        import logging
+        import multiprocessing.util
+
+        from ._transport import TRANSPORT
+
         options = Handle(
             library.OpscopeClientOptionsCreate(), library.OpscopeClientOptionsDelete
         )
         check(library.OpscopeClientOptionsSetTransport(options, TRANSPORT, None))
+        check(library.OpscopeClientOptionsSetExitWait(options, _EXIT_WAIT_MS))
         check(
             library.OpscopeClientOptionsSetConsent(options, choice(consent, _CONSENTS))
         )
@@ -76,11 +82,15 @@ class Client:
             library.OpscopeClientCreate(encode(folder), options),
             library.OpscopeClientDelete,
         )
-        self._process = os.getpid()
-        self._users = 0
-        self._idle = threading.Condition()
+        self._is_closed = False
         # Its thread calls Python, so it must end before Python does.
         atexit.register(self.close)
+        # A worker forgets the finalizers from before it started.
+        multiprocessing.util.register_after_fork(self, Client._close_with_worker)
+        if multiprocessing.parent_process() is not None:
+            self._close_with_worker()
+        for line in decode(library.OpscopeClientGetWarnings(self._handle)).splitlines():
+            logging.getLogger("opscope").warning(line)
         self.crashes: list[Crash] = []
         while crash := library.OpscopeClientGetCrash(self._handle, len(self.crashes)):
             self.crashes.append(
@@ -88,30 +98,34 @@ class Client:
             )
 
     def set_consent(self, consent: Consent) -> None:
-        with self._open() as handle:
-            check(library.OpscopeClientSetConsent(handle, choice(consent, _CONSENTS)))
+        """Once a withdrawal has returned, nothing more is sent."""
+        check(library.OpscopeClientSetConsent(self._open(), choice(consent, _CONSENTS)))
 
     def set_enabled(self, enabled: bool) -> None:
         """The kill switch."""
-        with self._open() as handle:
-            check(library.OpscopeClientSetEnabled(handle, bool(enabled)))
+        check(library.OpscopeClientSetEnabled(self._open(), bool(enabled)))
 
     def flush(self, timeout: float = 10) -> bool:
         """Closes the window and uploads. False if the window could not be kept, or
         data that may be sent is still on the device."""
-        with self._open() as handle:
-            status: int = library.OpscopeClientFlush(handle, int32(timeout * 1000))
+        status: int = library.OpscopeClientFlush(self._open(), int32(timeout * 1000))
         if status == INVALID_ARGUMENT:
             fail()
         return status == OK
 
+    @property
+    def problem(self) -> str | None:
+        """Why its latest window or upload failed, or None."""
+        if library.OpscopeClientCheck(self._handle) == OK:
+            return None
+        return decode(library.OpscopeLastError())
+
     def close(self) -> None:
-        """Spools the open window, and waits for a request in flight."""
-        if self._process != os.getpid():
-            return
-        with self._idle:
-            self._idle.wait_for(lambda: self._users == 0)
-            self._handle.close()
+        """Cancels a request in flight, and spools the open window. Any thread may
+        call it, and a signal handler too."""
+        # No lock is needed: the handle is freed only when nothing refers to it.
+        self._is_closed = True
+        library.OpscopeClientClose(self._handle)
         atexit.unregister(self.close)
 
     def __enter__(self) -> "Client":
@@ -120,18 +134,15 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @contextmanager
-    def _open(self) -> Iterator[Handle]:
-        if self._process != os.getpid():  # The library ignores a parent's client.
-            yield self._handle
-            return
-        with self._idle:
-            if not self._handle:
-                raise ValueError("the client has been closed")
-            self._users += 1
-        try:
-            yield self._handle
-        finally:
-            with self._idle:
-                self._users -= 1
-                self._idle.notify_all()
+    def _open(self) -> Handle:
+        if self._is_closed:
+            raise ValueError("the client has been closed")
+        return self._handle
+
+    def _close_with_worker(self) -> None:
+        """Under fork and forkserver, multiprocessing's workers skip `atexit`."""
+        import multiprocessing.util
+
+        multiprocessing.util.Finalize(
+            self, library.OpscopeClientClose, (self._handle,), exitpriority=-100
+        )

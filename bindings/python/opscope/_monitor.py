@@ -49,8 +49,7 @@ class Monitor:
         if kernel_budget is not None:
             check(library.OpscopeMonitorOptionsSetKernelBudget(options, kernel_budget))
         if client is not None:
-            with client._open() as handle:
-                check(library.OpscopeMonitorOptionsSetClient(options, handle))
+            check(library.OpscopeMonitorOptionsSetClient(options, client._open()))
         self.name = name
         self._handle = Handle(
             library.OpscopeMonitorCreate(encode(name), options),

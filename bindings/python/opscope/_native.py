@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
@@ -27,11 +28,11 @@ _SIGNATURES = {
     "s": "Version LastError",
     "p": "MonitorOptionsCreate ClientOptionsCreate PipelineOptionsCreate",
     "vp": """MonitorOptionsDelete ClientOptionsDelete PipelineOptionsDelete
-        MonitorDelete ClientDelete PipelineDelete DelegateDelete BufferDelete
+        MonitorDelete ClientClose ClientDelete PipelineDelete DelegateDelete BufferDelete
         MonitorBeginCall MonitorEndCall MonitorEndPhase StageEnd""",
     "ipi": """MonitorOptionsSetLevel MonitorOptionsSetWarmUp MonitorSetLevel
         ClientOptionsSetConsent ClientOptionsSetInterval ClientSetConsent
-        ClientSetEnabled ClientFlush""",
+        ClientOptionsSetExitWait ClientSetEnabled ClientFlush""",
     "ipd": "MonitorOptionsSetKernelBudget ClientOptionsSetSampleRate",
     "ips": """MonitorOptionsSetExpectedDelegate MonitorWriteReport
         MonitorWriteReportAndReset PipelineWriteReport PipelineWriteReportAndReset
@@ -40,7 +41,8 @@ _SIGNATURES = {
     "ipss": "MonitorSetTag ClientOptionsSetHeader ClientOptionsSetResourceAttribute",
     "ippp": "ClientOptionsSetTransport",
     "ipsz": "ResponseAppendBody",
-    "ip": "ResponseIsCancelled",
+    "ip": "ResponseIsCancelled ClientCheck",
+    "sp": "ClientGetWarnings",
     "psp": "MonitorCreate ClientCreate PipelineCreate",
     "pps": "DelegateCreate PipelineAddStage PipelineAddStream",
     "pp": "MonitorCreateReport PipelineCreateReport BufferGetData",
@@ -121,7 +123,9 @@ class Handle:
         if pointer is not None:
             self._delete(pointer)
 
-    __del__ = close
+    def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:
+        if not is_finalizing():  # Daemon threads may still be using it then.
+            self.close()
 
 
 def take_bytes(pointer: int | None) -> bytes:

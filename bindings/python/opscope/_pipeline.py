@@ -49,8 +49,7 @@ class Pipeline:
             library.OpscopePipelineOptionsCreate(), library.OpscopePipelineOptionsDelete
         )
         if client is not None:
-            with client._open() as handle:
-                check(library.OpscopePipelineOptionsSetClient(options, handle))
+            check(library.OpscopePipelineOptionsSetClient(options, client._open()))
         self._handle = Handle(
             library.OpscopePipelineCreate(encode(name), options),
             library.OpscopePipelineDelete,
