@@ -1,10 +1,16 @@
 """Google's Android classes and libraries, on the desktop JVM."""
 
+import subprocess
+import time
+
 import pytest
-from otlp_server import Server, hang_up, reply
-from programs import BUILD, DEPS, FACE, SOURCE, as_json, run
+from otlp_server import STALLS, Server, hang_up, make_tls, reply
+from programs import BUILD, DEPS, FACE, SOURCE, as_json, environment, run
 
 JARS = [BUILD / "lib/opscope.jar", *sorted(DEPS.glob("java/*.jar"))]
+LIBRARIES = {"LD_LIBRARY_PATH": f"{BUILD}/lib:{BUILD}/android"}
+# Without a time-out, a wait for the server is a hang.
+ENDLESS = LIBRARIES | {"OTEL_EXPORTER_OTLP_TIMEOUT": "0"}
 GPU = """
 void* TfLiteGpuDelegateV2Create(const void* options);
 void* Java_FaceApp_createGpuDelegate(void) { return TfLiteGpuDelegateV2Create(0); }
@@ -12,12 +18,15 @@ void* Java_FaceApp_createGpuDelegate(void) { return TfLiteGpuDelegateV2Create(0)
 
 
 @pytest.fixture(scope="module")
-def java(tmp_path_factory):
+def path(tmp_path_factory):
     classes = tmp_path_factory.mktemp("classes")
     path = ":".join(map(str, [classes, *JARS]))
-    run("javac", "-cp", path, "-d", classes, SOURCE / "tests/bindings/FaceApp.java")
-    env = {"LD_LIBRARY_PATH": f"{BUILD}/lib:{BUILD}/android"}
+    run("javac", "-cp", path, "-d", classes, *SOURCE.glob("tests/bindings/*.java"))
+    return path
 
+
+@pytest.fixture(scope="module")
+def java(path):
     def start(folder, *arguments):
         result = run(
             "java",
@@ -27,7 +36,7 @@ def java(tmp_path_factory):
             "FaceApp",
             FACE,
             *arguments,
-            env=env,
+            env=LIBRARIES,
             cwd=folder,
         )
         assert "dev.opscope" not in result.stdout  # As in a warning about JNI.
@@ -96,3 +105,86 @@ def test_misuse_throws_and_names_its_cause(java, tmp_path):
     lines = java(tmp_path, "misuse").splitlines()
     for line, (kind, cause) in zip(lines, expected, strict=True):
         assert kind in line and cause in line
+
+
+def client_app(path, folder, scenario, env):
+    command = ["java", "-Xcheck:jni", "-cp", path, "ClientApp", scenario]
+    return run(*command, env=ENDLESS | env, cwd=folder, timeout=60).stdout
+
+
+@pytest.mark.parametrize(
+    "scenario, stall",
+    [
+        *[("close", stall) for stall in STALLS],
+        *[(end, "silent") for end in ("exit", "halt", "return")],
+    ],
+)
+def test_no_end_waits_for_the_server_or_loses_the_open_window(
+    path, tmp_path, scenario, stall
+):
+    with Server(STALLS[stall]) as server:
+        client_app(path, tmp_path, scenario, server.env)
+    (pipeline,) = as_json("report", tmp_path / "cache/spool")["pipelines"]
+    assert pipeline["stages"][0]["run"]["count"] == 2
+
+
+@pytest.mark.parametrize(
+    "answer, words",
+    [
+        (STALLS["trickle"], "took too long"),
+        (STALLS["slow body"], "took too long"),
+        (reply(401, {"WWW-Authenticate": "Basic realm=x"}), "answered 401"),
+    ],
+)
+def test_the_app_can_ask_what_fails(path, tmp_path, answer, words):
+    with Server(answer) as server:
+        env = {"OTEL_EXPORTER_OTLP_TIMEOUT": "1000", "OTEL_LOGS_EXPORTER": "console"}
+        problem, warning = client_app(
+            path, tmp_path, "problem", server.env | env
+        ).splitlines()
+    assert words in problem and "OTEL_LOGS_EXPORTER" in warning
+
+
+def test_the_apps_transport_is_told_and_waited_for(path, tmp_path):
+    with Server() as server:
+        assert client_app(path, tmp_path, "own transport", server.env) == "true"
+
+
+def test_nothing_is_sent_after_a_withdrawal(path, tmp_path):
+    tls, certificate = make_tls(tmp_path)
+    run("openssl", "x509", "-in", certificate, "-out", tmp_path / "public.pem")
+    store = ["-keystore", "trust", "-storepass", "unused"]
+    run(
+        "keytool",
+        "-importcert",
+        "-noprompt",
+        "-file",
+        "public.pem",
+        *store,
+        cwd=tmp_path,
+    )
+    trust = [
+        "-Djavax.net.ssl.trustStore=trust",
+        "-Djavax.net.ssl.trustStorePassword=unused",
+    ]
+    command = ["java", *trust, "-cp", path, "ClientApp"]
+    with Server(tls=tls) as server:
+        server.may_shake_hands.clear()
+        with subprocess.Popen(
+            [*command, "withdraw"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=environment(ENDLESS | server.env),
+            cwd=tmp_path,
+        ) as process:
+            assert server.connected.wait(60)
+            print(file=process.stdin, flush=True)
+            assert process.stdout.readline() == "withdrawn\n"
+            server.may_shake_hands.set()
+            time.sleep(1)
+            process.communicate("\n")
+        assert (process.returncode, server.requests) == (0, [])
+        # The same request does arrive if consent stays.
+        run(*command, "problem", env=ENDLESS | server.env, cwd=tmp_path)
+        assert len(server.requests) == 1

@@ -7,6 +7,10 @@
 namespace opscope::jni {
 namespace {
 
+// When the process exits, the virtual machine has stopped the transport's
+// thread.
+constexpr int32_t kExitWaitMs = 50;
+
 // A Client.Sender, and the client that calls it.
 struct Link {
   JavaVM* machine = nullptr;
@@ -82,6 +86,22 @@ OpscopeClient* ClientOf(jlong link) {
 
 }  // namespace
 
+OPSCOPE_JNI(void, Client, stop, jlong link) {
+  OpscopeClientClose(ClientOf(link));
+}
+
+OPSCOPE_JNI(jint, Client, check, jlong link) {
+  return OpscopeClientCheck(ClientOf(link));
+}
+
+OPSCOPE_JNI(jbyteArray, Client, warningsOf, jlong link) {
+  return ToBytes(env, OpscopeClientGetWarnings(ClientOf(link)));
+}
+
+OPSCOPE_JNI(jboolean, Client, isCancelled, jlong response) {
+  return OpscopeResponseIsCancelled(From<OpscopeResponse>(response));
+}
+
 OPSCOPE_JNI(void, Client, delete, jlong handle) {
   const std::unique_ptr<Link> link(From<Link>(handle));
   if (link == nullptr) return;
@@ -102,6 +122,7 @@ OPSCOPE_JNI(jlong, Client, create, jbyteArray folder, jbyteArray endpoint,
               OpscopeClientOptionsSetResourceAttribute) ||
       options.SetConsent(static_cast<OpscopeConsent>(consent)) ||
       options.SetInterval(interval_ms) || options.SetSampleRate(sample_rate) ||
+      options.SetExitWait(kExitWaitMs) ||
       options.SetTransport(Send, link.get())) {
     return 0;
   }

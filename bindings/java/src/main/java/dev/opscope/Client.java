@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongUnaryOperator;
 
 /**
@@ -80,6 +81,24 @@ public final class Client implements AutoCloseable {
     }
   }
 
+  /** A transport may keep it past its request, whose response is then gone. */
+  private static final class Cancellation implements BooleanSupplier {
+    private long response;
+
+    Cancellation(long response) {
+      this.response = response;
+    }
+
+    @Override
+    public synchronized boolean getAsBoolean() {
+      return response == 0 || isCancelled(response);
+    }
+
+    synchronized void end() {
+      response = 0;
+    }
+  }
+
   /** What the library calls. */
   private static final class Sender {
     private final Transport transport;
@@ -93,13 +112,17 @@ public final class Client implements AutoCloseable {
       for (int i = 0; i < pairs.length; i += 2) {
         headers.put(Native.decode(pairs[i]), Native.decode(pairs[i + 1]));
       }
+      Cancellation cancellation = new Cancellation(response);
       try {
-        Transport.Response reply = transport.post(Native.decode(url), headers, body, timeoutMs);
+        Transport.Response reply =
+            transport.post(Native.decode(url), headers, body, timeoutMs, cancellation);
         answer(
             response, reply.status, Native.encode(reply.contentType),
             Native.encode(reply.retryAfter), reply.body);
       } catch (IOException | RuntimeException error) {
         fail(response, Native.encode(error.toString()));
+      } finally {
+        cancellation.end();
       }
     }
   }
@@ -112,9 +135,10 @@ public final class Client implements AutoCloseable {
   private final ReadWriteLock lock = new ReentrantReadWriteLock();
 
   private final List<Crash> crashes = new ArrayList<>();
+  private final String warnings;
   private long link;
 
-  /** {@code folder} is created, but not its parents. */
+  /** {@code folder} is created with its parents. */
   public Client(File folder, Options options) {
     link =
         Native.created(
@@ -127,11 +151,13 @@ public final class Client implements AutoCloseable {
                 options.intervalMs,
                 options.sampleRate,
                 new Sender(options.transport)));
+    warnings = Native.decode(warningsOf(link));
     while (crashField(link, crashes.size(), 0) != null) {
       crashes.add(new Crash(link, crashes.size()));
     }
   }
 
+  /** Once a withdrawal has returned, no request starts and {@link HttpTransport} sends no more. */
   public void setConsent(Consent consent) {
     Native.check((int) use(open -> changeConsent(open, consent.ordinal())));
   }
@@ -155,9 +181,28 @@ public final class Client implements AutoCloseable {
     return Collections.unmodifiableList(crashes);
   }
 
-  /** Spools the open window, and waits for a request in flight. */
+  /** Why its latest window or upload failed, or null. */
+  public String getProblem() {
+    return use(Client::check) == Native.OK ? null : Native.decode(Native.lastError());
+  }
+
+  /** A line for each OTEL_* variable that was ignored. */
+  public String getWarnings() {
+    return warnings;
+  }
+
+  /**
+   * Cancels a request in flight and waits for it, and spools the open window. If the process exits
+   * without this, the window is spooled all the same.
+   */
   @Override
   public void close() {
+    lock.readLock().lock();
+    try {
+      stop(link); // Ends other threads' flushes, so that they let go of the lock.
+    } finally {
+      lock.readLock().unlock();
+    }
     lock.writeLock().lock();
     try {
       delete(link);
@@ -185,6 +230,14 @@ public final class Client implements AutoCloseable {
   private static native long create(
       byte[] folder, byte[] endpoint, byte[][] headers, byte[][] attributes, int consent,
       int intervalMs, double sampleRate, Object sender);
+
+  private static native void stop(long link);
+
+  private static native int check(long link);
+
+  private static native byte[] warningsOf(long link);
+
+  private static native boolean isCancelled(long response);
 
   private static native void delete(long link);
 

@@ -46,5 +46,5 @@ final class Native {
     return handle;
   }
 
-  private static native byte[] lastError();
+  static native byte[] lastError();
 }
