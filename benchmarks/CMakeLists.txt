@@ -22,3 +22,6 @@ target_link_libraries(stage_cost PRIVATE opscope::opscope fmt::fmt Threads::Thre
 
 add_executable(fleet_devices fleet_devices.cc)
 target_link_libraries(fleet_devices PRIVATE opscope_desk)
+
+add_executable(distinct_reports distinct_reports.cc)
+target_link_libraries(distinct_reports PRIVATE opscope_static opscope_internal)

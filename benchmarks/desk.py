@@ -3,7 +3,6 @@
 usage: desk.py BUILD DEPS [REPORTS]
 """
 
-import os
 import shutil
 import subprocess
 import sys
@@ -65,8 +64,8 @@ def main(build: Path, deps: Path, reports: int, work: Path) -> None:
         for count in [reports // 10, reports]:
             folder = work / "fleet"
             folder.mkdir()
-            for i in range(count):
-                os.link(report, folder / f"{i}.opscope")
+            copier = build / "bin/distinct_reports"
+            subprocess.run([str(copier), str(report), folder, str(count)], check=True)
             costs.append(measure(opscope, "report", folder))
             shutil.rmtree(folder)
         show(f"{reports // 10} and {reports} reports, {delegate}", *costs)
