@@ -1,3 +1,3 @@
 # The native library finds these by name.
 -keepclasseswithmembernames class dev.opscope.* { native <methods>; }
--keep class dev.opscope.Client$Sender { void send(...); }
+-keep class dev.opscope.Sender { void send(...); }

@@ -12,7 +12,6 @@ import java.util.function.BooleanSupplier;
 public final class ClientApp {
   static final class SlowToStop implements Transport {
     final CountDownLatch started = new CountDownLatch(1);
-    volatile boolean hasReturned;
 
     @Override
     public Response post(String url, Map<String, String> headers, byte[] body, int timeoutMs) {
@@ -26,7 +25,7 @@ public final class ClientApp {
       started.countDown();
       while (!isCancelled.getAsBoolean()) LockSupport.parkNanos(1_000_000);
       LockSupport.parkNanos(700_000_000);
-      hasReturned = true;
+      System.out.print("returned");
       throw new IOException("cancelled");
     }
   }
@@ -34,7 +33,7 @@ public final class ClientApp {
   public static void main(String[] arguments) throws Exception {
     Client.Options options = new Client.Options().setConsent(Client.Consent.GIVEN);
     SlowToStop own = new SlowToStop();
-    if (arguments[0].equals("own transport")) options.setTransport(own);
+    if (arguments[0].startsWith("own transport")) options.setTransport(own);
     Client client = new Client(new File("cache/spool"), options);
     Pipeline.Stage stage = new Pipeline("app", client).addStage("work");
     stage.work(1).close();
@@ -53,6 +52,10 @@ public final class ClientApp {
         if (arguments[0].equals("exit")) System.exit(0);
         if (arguments[0].equals("halt")) Runtime.getRuntime().halt(0);
       }
+      case "flush in a hook" -> Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+        LockSupport.parkNanos(100_000_000);
+        System.out.print(client.flush(600_000));
+      }));
       case "problem" -> {
         client.flush(600_000);
         System.out.print(client.getProblem() + "\n" + client.getWarnings());
@@ -67,8 +70,9 @@ public final class ClientApp {
       default -> {
         client.flush(0);
         own.started.await();
+        if (arguments[0].endsWith("exit")) System.exit(0);
         client.close();
-        System.out.print(own.hasReturned);
+        System.out.print(", closed");
       }
     }
   }

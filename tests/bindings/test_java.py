@@ -137,7 +137,8 @@ def test_no_end_waits_for_the_server_or_loses_the_open_window(
     ],
 )
 def test_the_app_can_ask_what_fails(path, tmp_path, answer, words):
-    with Server(answer) as server:
+    # The client's first look at the spool may send the window before the flush does.
+    with Server(answer, answer) as server:
         env = {"OTEL_EXPORTER_OTLP_TIMEOUT": "1000", "OTEL_LOGS_EXPORTER": "console"}
         problem, warning = client_app(
             path, tmp_path, "problem", server.env | env
@@ -147,7 +148,16 @@ def test_the_app_can_ask_what_fails(path, tmp_path, answer, words):
 
 def test_the_apps_transport_is_told_and_waited_for(path, tmp_path):
     with Server() as server:
-        assert client_app(path, tmp_path, "own transport", server.env) == "true"
+        said = client_app(path, tmp_path, "own transport", server.env)
+        assert said == "returned, closed"
+        said = client_app(path, tmp_path, "own transport at exit", server.env)
+        assert said == "returned"
+
+
+def test_a_shutdown_hook_can_still_flush(path, tmp_path):
+    with Server() as server:
+        assert client_app(path, tmp_path, "flush in a hook", server.env) == "true"
+    assert len(server.points("opscope.stage.duration")) == 1
 
 
 def test_nothing_is_sent_after_a_withdrawal(path, tmp_path):

@@ -7,11 +7,11 @@
 namespace opscope::jni {
 namespace {
 
-// When the process exits, the virtual machine has stopped the transport's
+// By then Sender has waited, or `Runtime.halt` has stopped the transport's
 // thread.
 constexpr int32_t kExitWaitMs = 50;
 
-// A Client.Sender, and the client that calls it.
+// A Sender, and the client that calls it.
 struct Link {
   JavaVM* machine = nullptr;
   jobject sender = nullptr;
@@ -98,7 +98,7 @@ OPSCOPE_JNI(jbyteArray, Client, warningsOf, jlong link) {
   return ToBytes(env, OpscopeClientGetWarnings(ClientOf(link)));
 }
 
-OPSCOPE_JNI(jboolean, Client, isCancelled, jlong response) {
+OPSCOPE_JNI(jboolean, Sender, isCancelled, jlong response) {
   return OpscopeResponseIsCancelled(From<OpscopeResponse>(response));
 }
 
@@ -164,7 +164,7 @@ OPSCOPE_JNI(jbyteArray, Client, crashField, jlong link, jint index,
                                    : crash->delegate);
 }
 
-OPSCOPE_JNI(void, Client, answer, jlong handle, jint status,
+OPSCOPE_JNI(void, Sender, answer, jlong handle, jint status,
             jbyteArray content_type, jbyteArray retry_after, jbyteArray body) {
   auto* response = From<OpscopeResponse>(handle);
   OpscopeResponseSetStatus(response, status);
@@ -178,7 +178,7 @@ OPSCOPE_JNI(void, Client, answer, jlong handle, jint status,
                             env->GetArrayLength(body));
 }
 
-OPSCOPE_JNI(void, Client, fail, jlong response, jbyteArray message) {
+OPSCOPE_JNI(void, Sender, fail, jlong response, jbyteArray message) {
   OpscopeResponseSetError(From<OpscopeResponse>(response),
                           Text(env, message).get());
 }

@@ -1,15 +1,11 @@
 package dev.opscope;
 
 import java.io.File;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
-import java.util.function.BooleanSupplier;
 import java.util.function.LongUnaryOperator;
 
 /**
@@ -81,52 +77,6 @@ public final class Client implements AutoCloseable {
     }
   }
 
-  /** A transport may keep it past its request, whose response is then gone. */
-  private static final class Cancellation implements BooleanSupplier {
-    private long response;
-
-    Cancellation(long response) {
-      this.response = response;
-    }
-
-    @Override
-    public synchronized boolean getAsBoolean() {
-      return response == 0 || isCancelled(response);
-    }
-
-    synchronized void end() {
-      response = 0;
-    }
-  }
-
-  /** What the library calls. */
-  private static final class Sender {
-    private final Transport transport;
-
-    Sender(Transport transport) {
-      this.transport = transport;
-    }
-
-    void send(byte[] url, byte[][] pairs, byte[] body, int timeoutMs, long response) {
-      Map<String, String> headers = new LinkedHashMap<>();
-      for (int i = 0; i < pairs.length; i += 2) {
-        headers.put(Native.decode(pairs[i]), Native.decode(pairs[i + 1]));
-      }
-      Cancellation cancellation = new Cancellation(response);
-      try {
-        Transport.Response reply =
-            transport.post(Native.decode(url), headers, body, timeoutMs, cancellation);
-        answer(
-            response, reply.status, Native.encode(reply.contentType),
-            Native.encode(reply.retryAfter), reply.body);
-      } catch (IOException | RuntimeException error) {
-        fail(response, Native.encode(error.toString()));
-      } finally {
-        cancellation.end();
-      }
-    }
-  }
-
   static {
     Native.load();
   }
@@ -135,11 +85,13 @@ public final class Client implements AutoCloseable {
   private final ReadWriteLock lock = new ReentrantReadWriteLock();
 
   private final List<Crash> crashes = new ArrayList<>();
+  private final Sender sender;
   private final String warnings;
   private long link;
 
   /** {@code folder} is created with its parents. */
   public Client(File folder, Options options) {
+    sender = new Sender(options.transport);
     link =
         Native.created(
             create(
@@ -150,7 +102,8 @@ public final class Client implements AutoCloseable {
                 options.consent.ordinal(),
                 options.intervalMs,
                 options.sampleRate,
-                new Sender(options.transport)));
+                sender));
+    sender.watchForExit();
     warnings = Native.decode(warningsOf(link));
     while (crashField(link, crashes.size(), 0) != null) {
       crashes.add(new Crash(link, crashes.size()));
@@ -172,7 +125,7 @@ public final class Client implements AutoCloseable {
    * kept, or data that may be sent is still on the device.
    */
   public boolean flush(int timeoutMs) {
-    int status = (int) use(open -> upload(open, timeoutMs));
+    int status = (int) sender.flush(() -> use(open -> upload(open, timeoutMs)));
     if (status == Native.INVALID_ARGUMENT) Native.check(status);
     return status == Native.OK;
   }
@@ -207,6 +160,7 @@ public final class Client implements AutoCloseable {
     try {
       delete(link);
       link = 0;
+      sender.stopWatching();
     } finally {
       lock.writeLock().unlock();
     }
@@ -237,8 +191,6 @@ public final class Client implements AutoCloseable {
 
   private static native byte[] warningsOf(long link);
 
-  private static native boolean isCancelled(long response);
-
   private static native void delete(long link);
 
   private static native long unwrap(long link);
@@ -250,9 +202,4 @@ public final class Client implements AutoCloseable {
   private static native int upload(long link, int timeoutMs);
 
   private static native byte[] crashField(long link, int index, int field);
-
-  private static native void answer(
-      long response, int status, byte[] contentType, byte[] retryAfter, byte[] body);
-
-  private static native void fail(long response, byte[] message);
 }
