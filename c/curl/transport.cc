@@ -1,6 +1,7 @@
 #include "opscope/c/curl/transport.h"
 
 #include <curl/curl.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -32,10 +33,25 @@ int CloseSocket(void* response, curl_socket_t socket) {
   return close(socket);
 }
 
+// Held while libcurl works, but not while it waits. The TLS library has locks
+// of its own, which a child of `fork` would find taken for ever.
+pthread_mutex_t work_mutex = PTHREAD_MUTEX_INITIALIZER;
+// A crash handler may fork in the middle of that work.
+thread_local int work_depth = 0;
+
+void BeginWork() {
+  if (work_depth++ == 0) pthread_mutex_lock(&work_mutex);
+}
+
+void EndWork() {
+  if (--work_depth == 0) pthread_mutex_unlock(&work_mutex);
+}
+
 // Before the app's globals, and so before any client. The TLS library registers
 // its exit handler here, which must run after the client has stopped.
 __attribute__((constructor(101))) void InitialiseCurl() {
   curl_global_init(CURL_GLOBAL_DEFAULT);
+  pthread_atfork(BeginWork, EndWork, EndWork);
 }
 
 // As curl_easy_perform, which would look for a cancellation once a second, and
@@ -49,7 +65,9 @@ CURLcode Perform(CURL* curl, const OpscopeResponse* response) {
   int running = 1;
   while (OpscopeResponseIsCancelled(response) == 0 &&
          curl_multi_perform(multi.get(), &running) == CURLM_OK && running > 0) {
+    EndWork();
     curl_multi_poll(multi.get(), nullptr, 0, kPollMs, nullptr);
+    BeginWork();
   }
   int unread = 0;
   const CURLMsg* done = curl_multi_info_read(multi.get(), &unread);
@@ -120,9 +138,11 @@ void Post(const OpscopeRequest& request, OpscopeResponse* response) {
 
 void OpscopeCurlTransport(void* /*data*/, const OpscopeRequest* request,
                           OpscopeResponse* response) {
+  BeginWork();
   try {
     if (request != nullptr) Post(*request, response);
   } catch (const std::bad_alloc&) {
     OpscopeResponseSetError(response, "out of memory");
   }
+  EndWork();
 }

@@ -42,7 +42,8 @@ def test_exit_does_not_wait_for_the_server(env, tmp_path, stall):
 
 @pytest.mark.parametrize("stall", STALLS)
 def test_the_time_out_covers_the_whole_request(env, tmp_path, stall):
-    with Server(STALLS[stall]) as server:
+    # The client's first look at the spool may send the window before the flush does.
+    with Server(STALLS[stall], STALLS[stall]) as server:
         env = env | server.env | {"OTEL_EXPORTER_OTLP_TIMEOUT": "700"}
         said = app(tmp_path, env, "client.flush(600); print(client.problem)").stdout
     assert said == "metrics: the request took too long\n"
@@ -115,6 +116,31 @@ print(set(sys.modules) - before)
         env = env | server.env | {"OTEL_EXPORTER_OTLP_CERTIFICATE": str(certificate)}
         assert app(tmp_path, env, rest).stdout == "set()\n"
     assert len(server.points("opscope.stage.duration")) == 1
+
+
+def test_children_forked_during_tls_uploads_can_use_tls_and_a_client(env, tmp_path):
+    rest = """
+for frame in range(30):
+    with stage.work(frame):
+        pass
+    client.flush(frame / 3000)
+    if (child := os.fork()) == 0:
+        signal.alarm(30)
+        with opscope.Client(f"child{frame}", consent="given") as own:
+            with opscope.Pipeline("child", client=own).stage("work").work(1):
+                pass
+            os._exit(0 if own.flush(600) else 1)
+    assert os.waitpid(child, 0)[1] == 0
+"""
+    tls, certificate = make_tls(tmp_path)
+    with Server(tls=tls) as server:
+        env = env | server.env | {"OTEL_EXPORTER_OTLP_CERTIFICATE": str(certificate)}
+        app(tmp_path, env, rest)
+    pipelines = [
+        point.attributes["opscope.pipeline"]
+        for point in server.points("opscope.stage.duration")
+    ]
+    assert pipelines.count("child") == 30
 
 
 def test_nothing_is_sent_after_a_withdrawal(env, tmp_path):

@@ -28,8 +28,8 @@ _SIGNATURES = {
     "s": "Version LastError",
     "p": "MonitorOptionsCreate ClientOptionsCreate PipelineOptionsCreate",
     "vp": """MonitorOptionsDelete ClientOptionsDelete PipelineOptionsDelete
-        MonitorDelete ClientClose ClientDelete PipelineDelete DelegateDelete BufferDelete
-        MonitorBeginCall MonitorEndCall MonitorEndPhase StageEnd""",
+        MonitorDelete ClientClose ClientDelete PipelineDelete DelegateDelete
+        BufferDelete MonitorBeginCall MonitorEndCall MonitorEndPhase StageEnd""",
     "ipi": """MonitorOptionsSetLevel MonitorOptionsSetWarmUp MonitorSetLevel
         ClientOptionsSetConsent ClientOptionsSetInterval ClientSetConsent
         ClientOptionsSetExitWait ClientSetEnabled ClientFlush""",

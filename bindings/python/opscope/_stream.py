@@ -1,7 +1,7 @@
 """A connection on which every wait ends soon after a deadline or a cancellation."""
 
 import contextlib
-import errno
+import functools
 import io
 import os
 import select
@@ -11,13 +11,21 @@ import struct
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
-from concurrent.futures import TimeoutError as FutureTimeoutError
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
 _SLICE_SECONDS = 0.02
 
 _Result = TypeVar("_Result")
+
+# Held while OpenSSL works. It has locks of its own, which a child of fork would find
+# taken for ever.
+between_forks = threading.RLock()
+os.register_at_fork(
+    before=between_forks.acquire,
+    after_in_parent=between_forks.release,
+    after_in_child=between_forks.release,
+)
 
 
 class _GivenUp(Exception):
@@ -31,18 +39,11 @@ class Watch:
         self._deadline = time.monotonic() + (timeout or float("inf"))
         self.is_cancelled = is_cancelled
 
-    def repeat(self, step: Callable[..., _Result], *arguments: Any) -> _Result:
-        """Calls `step`, which waits briefly, until it no longer times out."""
-        while True:
-            if self.is_cancelled():
-                raise _GivenUp("the request was cancelled")
-            if time.monotonic() > self._deadline:
-                raise _GivenUp("the request took too long")
-            try:
-                return step(*arguments)
-            except (TimeoutError, FutureTimeoutError) as error:
-                if getattr(error, "errno", None) == errno.ETIMEDOUT:
-                    raise  # The system has given the connection up.
+    def check(self) -> None:
+        if self.is_cancelled():
+            raise _GivenUp("the request was cancelled")
+        if time.monotonic() > self._deadline:
+            raise _GivenUp("the request took too long")
 
 
 def _look_up(host: str, port: int, watch: Watch) -> list[Any]:
@@ -59,16 +60,9 @@ def _look_up(host: str, port: int, watch: Watch) -> list[Any]:
         threading.Thread(target=run, name="opscope lookup", daemon=True).start()
     except RuntimeError:  # From 3.12 on, an exiting Python starts no thread.
         run()
-    return watch.repeat(addresses.result, _SLICE_SECONDS)
-
-
-def _finish_connecting(connection: socket.socket) -> None:
-    poller = select.poll()
-    poller.register(connection, select.POLLOUT)
-    if not poller.poll(_SLICE_SECONDS * 1000):
-        raise TimeoutError
-    if code := connection.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
-        raise OSError(code, os.strerror(code))
+    while not wait([addresses], _SLICE_SECONDS).done:
+        watch.check()
+    return addresses.result()
 
 
 class _Reader(io.RawIOBase):
@@ -112,29 +106,51 @@ class Stream:
     def _connect_to(
         self, family: int, kind: int, protocol: int, _name: str, address: Any
     ) -> None:
+        self._watch.check()
         self._socket = socket.socket(family, kind, protocol)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket.setblocking(False)
         with contextlib.suppress(BlockingIOError):
             self._socket.connect(address)
-        self._watch.repeat(_finish_connecting, self._socket)
-        self._socket.settimeout(_SLICE_SECONDS)
+        self._wait_for(select.POLLOUT)
+        if code := self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+            raise OSError(code, os.strerror(code))
+
+    def _wait_for(self, event: int) -> None:
+        poller = select.poll()
+        poller.register(self._socket, event)
+        while not poller.poll(_SLICE_SECONDS * 1000):
+            self._watch.check()
+
+    def _do(self, event: int, step: Callable[..., _Result], *arguments: Any) -> _Result:
+        """Repeats `step` until it would not block. Without TLS, it needs `event`."""
+        while True:
+            try:
+                with between_forks:
+                    self._watch.check()
+                    return step(*arguments)
+            except ssl.SSLWantReadError:
+                self._wait_for(select.POLLIN)
+            except ssl.SSLWantWriteError:
+                self._wait_for(select.POLLOUT)
+            except BlockingIOError:
+                self._wait_for(event)
 
     def start_tls(self, context: ssl.SSLContext, host: str) -> None:
-        self._socket = secure = context.wrap_socket(
-            self._socket, server_hostname=host, do_handshake_on_connect=False
-        )
-        self._watch.repeat(secure.do_handshake)
+        with between_forks:
+            self._socket = secure = context.wrap_socket(
+                self._socket, server_hostname=host, do_handshake_on_connect=False
+            )
+        self._do(select.POLLIN, secure.do_handshake)
 
     def sendall(self, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
-            rest = rest[self._watch.repeat(self._socket.send, rest[:16384]) :]
+            rest = rest[self._do(select.POLLOUT, self._socket.send, rest[:16384]) :]
 
     def makefile(self, _mode: str) -> io.BufferedReader:
-        return io.BufferedReader(
-            _Reader(lambda buffer: self._watch.repeat(self._socket.recv_into, buffer))
-        )
+        receive = functools.partial(self._do, select.POLLIN, self._socket.recv_into)
+        return io.BufferedReader(_Reader(receive))
 
     def close(self) -> None:
         """urllib calls this before the reply has been read."""

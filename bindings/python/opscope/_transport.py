@@ -6,22 +6,12 @@ during a request: a fork meanwhile would leave the child with that module's lock
 import ctypes
 import encodings.idna  # noqa: F401 (Host names need it.)
 import http.client
-import os
 import ssl
-import threading
 import urllib.request
 from typing import Any
 
 from ._native import library
-from ._stream import Stream, Watch
-
-# OpenSSL takes locks of its own as it reads certificates.
-_between_forks = threading.RLock()
-os.register_at_fork(
-    before=_between_forks.acquire,
-    after_in_parent=_between_forks.release,
-    after_in_child=_between_forks.release,
-)
+from ._stream import Stream, Watch, between_forks
 
 
 class _Request(ctypes.Structure):
@@ -47,7 +37,7 @@ class _Handler(urllib.request.AbstractHTTPHandler):
 
     def _tls_context(self) -> ssl.SSLContext:
         request = self._request
-        with _between_forks:
+        with between_forks:
             context = ssl.create_default_context(cafile=request.certificate)
             if request.client_certificate:
                 context.load_cert_chain(request.client_certificate, request.client_key)
