@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <forward_list>
 #include <memory>
+#include <new>
 #include <string>
 #include <utility>
 
@@ -175,8 +176,8 @@ class Monitor {
     Guests& operator=(Guests&&) = default;
     ~Guests() {
       if (empty() || OpscopeIsExiting() == 0) return;
-      static auto* const kept = new std::forward_list<Guest>();
-      kept->splice_after(kept->before_begin(), *this);
+      static auto* const kept = new (std::nothrow) std::forward_list<Guest>();
+      if (kept != nullptr) kept->splice_after(kept->before_begin(), *this);
     }
   };
 

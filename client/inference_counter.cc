@@ -46,6 +46,7 @@ void InferenceCounter::OnBegin() {
   if (OpenInference* open = Find(this)) {
     ++open->depth;
   } else if (OpenInference* unused = Find(nullptr)) {
+    recording_.OnInferenceStart();
     Crumb* const crumb = ClaimCrumb();
     *unused = {this, recording_.witness().Start(), 1, crumb};
   }

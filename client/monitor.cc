@@ -1,6 +1,7 @@
 #include "opscope/client/monitor.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "opscope/client/device.h"
 #include "opscope/client/exit.h"
@@ -34,9 +35,8 @@ bool Monitor::AddProfiler(TfLiteTelemetryProfilerStruct* profiler) {
 }
 
 Attachment& Monitor::Attach(std::string_view runtime_version) {
-  WatchForExit();
   const std::lock_guard lock(attachments_mutex_);
-  has_attached_ = true;
+  if (!std::exchange(has_attached_, true)) WatchForExit();
   return *attachments_.emplace_back(std::make_unique<Attachment>(
       *this, recording_, runtime_version, guests_));
 }

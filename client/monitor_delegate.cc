@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "opscope/client/exit.h"
 #include "opscope/delegates/libraries.h"
 
 namespace opscope::client {
@@ -106,6 +107,7 @@ void MonitorDelegate::AddSubgraph(Context* context) {
 }
 
 MonitorDelegate::Link& MonitorDelegate::AddInterpreter(const Context* primary) {
+  if (links_.empty()) WatchForExit();
   // An interpreter whose address has been reused is gone.
   links_.remove_if([&](const Link& link) {
     if (link.primary == primary) Release(link);

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "opscope/client/breadcrumb.h"
+#include "opscope/client/exit.h"
 #include "opscope/client/witness.h"
 #include "opscope/delegates/catalog.h"
 #include "opscope/delegates/interpreter_view.h"
@@ -91,6 +92,14 @@ class Recording {
     return std::clamp<uint32_t>(options_.warm_up, 1, 3);
   }
   void OnNewInterpreter() { ++interpreters_; }
+  // A global may have attached the monitor in its own constructor. It has been
+  // made by the time that another thread infers, which is when exit matters.
+  void OnInferenceStart() {
+    uintptr_t creator = creator_thread_.load(std::memory_order_relaxed);
+    if (creator != 0 && creator != profiling::CurrentThread() &&
+        creator_thread_.compare_exchange_strong(creator, 0))
+      WatchForExit();
+  }
 
   // The app's marks around set-up on this thread.
   void BeginPhase(Phase phase, std::string_view label);
@@ -128,6 +137,8 @@ class Recording {
                                            : name_;
   const MonitorOptions options_;
   std::atomic<Level> level_;
+  // 0 once another thread has run an inference.
+  std::atomic<uintptr_t> creator_thread_{profiling::CurrentThread()};
   std::atomic<uint64_t> interpreters_{0};
   std::atomic<uint64_t> saved_allocations_{0};
   delegates::Catalog catalog_;

@@ -175,6 +175,7 @@ bool Tracker::TryStartInference(int64_t subgraph) {
                                        std::memory_order_acquire)) {
     return false;
   }
+  recording_.OnInferenceStart();
   level_ = recording_.level();
   const uint64_t entered = level_ != Level::kOff ? profiling::Ticks() : 0;
   view_ = probe_.first_view();

@@ -14,7 +14,7 @@ namespace opscope::profiling {
 namespace {
 
 // Held by the thread that forks, from before the fork until after it.
-std::mutex fork_mutex;
+Mutex fork_mutex;
 std::atomic<bool> is_forking{false};
 std::atomic<int> guarding_threads{0};
 thread_local int guard_depth = 0;

@@ -3,6 +3,8 @@
 #ifndef OPSCOPE_PROFILING_MUTEX_H_
 #define OPSCOPE_PROFILING_MUTEX_H_
 
+#include <pthread.h>
+
 #include <mutex>
 #include <new>
 
@@ -14,27 +16,31 @@ namespace opscope::profiling {
 // inference. In the child, its owner calls ReleaseInChild or never uses it.
 class Mutex {
  public:
+  Mutex() = default;
+  Mutex(const Mutex&) = delete;
+  Mutex& operator=(const Mutex&) = delete;
+
   void lock() {
     ++held_by_this_thread_;
-    mutex_.lock();
+    pthread_mutex_lock(&mutex_);
   }
   bool try_lock() {
     ++held_by_this_thread_;
-    if (mutex_.try_lock()) return true;
+    if (pthread_mutex_trylock(&mutex_) == 0) return true;
     --held_by_this_thread_;
     return false;
   }
   void unlock() {
-    mutex_.unlock();
+    pthread_mutex_unlock(&mutex_);
     --held_by_this_thread_;
   }
 
   // For a ForkHandler. Returns whether another thread held it; what it guards
   // may then be half changed, and must be abandoned rather than destroyed.
   bool ReleaseInChild() {
-    const bool was_held = !mutex_.try_lock();
-    if (!was_held) mutex_.unlock();
-    new (&mutex_) std::mutex();
+    const bool was_held = !try_lock();
+    if (!was_held) unlock();
+    pthread_mutex_init(&mutex_, nullptr);
     return was_held;
   }
 
@@ -44,7 +50,9 @@ class Mutex {
  private:
   static inline thread_local int held_by_this_thread_ = 0;
 
-  std::mutex mutex_;
+  // Unlike Android's std::mutex it has no destructor, so a global one still
+  // works while the process exits.
+  pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
 };
 
 // `fork` waits for it, so the child can use what it guards. The rules of

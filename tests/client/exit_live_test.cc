@@ -40,10 +40,11 @@ class ExitTest : public ::testing::Test, public ClientFixture {
   }
 
   static void RepeatForever(std::function<void()> step) {
-    std::thread([step = std::move(step)] {
-      while (true) step();
+    auto& has_run = Forever<std::atomic<bool>>(false);
+    std::thread([&has_run, step = std::move(step)] {
+      for (;; has_run = true) step();
     }).detach();
-    usleep(10'000);
+    while (!has_run) usleep(1000);
   }
 };
 
@@ -93,6 +94,23 @@ TEST_F(ExitTest, GlobalsStayUsableForOtherThreads) {
               });
               RepeatForever(
                   [handle = client.get()] { OpscopeClientFlush(handle, 0); });
+              std::exit(0);
+            }),
+            0);
+}
+
+TEST_F(ExitTest, SoDoesAGlobalThatWarmsItsModelUpInItsConstructor) {
+  struct Detector {
+    Detector() { interpreter.Run(5); }
+    ~Detector() {
+      if (OpscopeIsExiting() == 0) _exit(2);
+    }
+    Monitor monitor{"chain"};
+    Interpreter& interpreter = Forever<Interpreter>("chain", monitor.get());
+  };
+  EXPECT_EQ(StatusOf([] {
+              static Detector detector;
+              RepeatForever([] { detector.interpreter.Run(); });
               std::exit(0);
             }),
             0);

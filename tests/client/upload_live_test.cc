@@ -51,7 +51,7 @@ class UploadTest : public ::testing::Test, public ClientFixture {
 TEST_F(UploadTest, EachSignalFailsByItselfAndCatchesUpInTheSameLaunch) {
   for (std::atomic<int32_t>* failing : {&logs_status, &metrics_status}) {
     for (const int32_t status : {401, 403, 404, 503}) {
-      inferences = events = 0;
+      inferences = model_loads = 0;
       *failing = status;
       for (int launch = 0; launch < 3; ++launch) {
         Start(kOpscopeConsentGiven);
@@ -62,12 +62,12 @@ TEST_F(UploadTest, EachSignalFailsByItselfAndCatchesUpInTheSameLaunch) {
       EXPECT_THAT(OpscopeLastError(),
                   ::testing::HasSubstr(std::to_string(status)));
       EXPECT_EQ(inferences, failing == &logs_status ? 30U : 0U);
-      EXPECT_EQ(events, failing == &logs_status ? 0U : 3U);
+      EXPECT_EQ(model_loads, failing == &logs_status ? 0U : 3U);
       *failing = 200;
       EXPECT_EQ(client_->Flush(60'000), kOpscopeOk);
       EXPECT_EQ(client_->Check(), kOpscopeOk);
       EXPECT_EQ(inferences, 30U);
-      EXPECT_EQ(events, 3U);
+      EXPECT_EQ(model_loads, 3U);
       EXPECT_TRUE(std::filesystem::is_empty(folder));
     }
   }

@@ -65,12 +65,12 @@ int64_t HeapBytes() {
 
 }  // namespace opscope::test
 
-using opscope::test::AllocationWatch;
-
 namespace {
 
 void* Allocate(size_t size, void* caller) {
-  void* memory = AllocationWatch::Admit(caller) ? std::malloc(size) : nullptr;
+  void* memory = opscope::test::AllocationWatch::Admit(caller)
+                     ? std::malloc(size)
+                     : nullptr;
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
@@ -102,7 +102,7 @@ void operator delete[](void* memory, size_t /*size*/) noexcept {
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" void* __real_calloc(size_t count, size_t size);
 extern "C" void* __wrap_calloc(size_t count, size_t size) {
-  return AllocationWatch::Admit(__builtin_return_address(0))
+  return opscope::test::AllocationWatch::Admit(__builtin_return_address(0))
              ? __real_calloc(count, size)
              : nullptr;
 }

@@ -39,7 +39,7 @@ void Receive(void* data, const OpscopeRequest* request,
                                   request->body_size);
   if (is_logs) {
     return ForEach(body, {1, 2, 2, 12}, [&](auto name) {
-      ++fixture.events;
+      fixture.model_loads += name.to_string() == "opscope.model.load";
       fixture.losses += name.to_string() == "opscope.loss";
     });
   }

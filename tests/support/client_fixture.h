@@ -40,7 +40,7 @@ class ClientFixture {
   std::atomic<uint64_t> requests{0};
   // The rest count what was answered with 200. Repeats count again.
   std::atomic<uint64_t> inferences{0};
-  std::atomic<uint64_t> events{0};
+  std::atomic<uint64_t> model_loads{0};
   std::atomic<uint64_t> losses{0};
   // The start and end of each count of inferences, for a client without a
   // thread.
