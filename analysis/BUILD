@@ -4,7 +4,7 @@ load("//bazel:defs.bzl", "layer")
 # The page's style and script, as string literals.
 [genrule(
     name = "embed_" + kind,
-    srcs = ["page/page." + kind],
+    srcs = ["render/page." + kind],
     outs = ["embedded/page.%s.inc" % kind],
     cmd = """(printf 'R"page('; cat $<; printf ')page"') >$@""",
 ) for kind in ["css", "js"]]

@@ -1,19 +1,7 @@
 """How opscope's folders are built, and which of them may use which."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
-
-LAYERS = [
-    "runtime",
-    "report",
-    "profiling",
-    "telemetry",
-    "delegates",
-    "client",
-    "c",
-    "cc",
-    "analysis",
-    "cli",
-]
+load("//bazel:layers.bzl", "LAYERS")
 
 def layer(name, **arguments):
     """A folder's library. Only later folders, the root and tests can see it."""

@@ -10,9 +10,9 @@
 #include <map>
 #include <random>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/json.h"
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/json.h"
 #include "opscope/c/curl/transport.h"
 #include "opscope/c/handles.h"
 #include "opscope/client/otlp/encoder.h"
@@ -109,7 +109,7 @@ class Fleet {
 
     report::ReportT window = fell_back ? cpu_ : xnnpack_;
     window.launch = device + 1;
-    window.end_unix_ns = profiling::UnixNs() - (is_late ? 30 : 0) * kHourNs;
+    window.end_unix_ns = platform::UnixNs() - (is_late ? 30 : 0) * kHourNs;
     window.start_unix_ns = window.end_unix_ns - kHourNs / 12;
     report::PlanT& plan = *window.models[0]->plans[0];
     plan.expected_delegate = wants_gpu ? "gpu" : "";

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "opscope/cc/pipeline.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 
 namespace {
 
@@ -43,9 +43,9 @@ double Measure(const char* title, opscope::Stage stage, int calls) {
   std::vector<double> ratios;
   for (int round = 0; round < kRounds; ++round) {
     floors.push_back(NsEach([] {
-      const volatile uint64_t begin = opscope::profiling::Ticks();
+      const volatile uint64_t begin = opscope::platform::Ticks();
       [[maybe_unused]] const volatile uint64_t ticks =
-          opscope::profiling::Ticks() - begin;
+          opscope::platform::Ticks() - begin;
     }));
     int64_t frame = next_frames += kPairs;
     int call = 0;

@@ -9,6 +9,8 @@ layer(
     alwayslink = True,
     deps = [
         "//client",
+        "//monitor",
+        "//platform",
         "//runtime",
     ],
 )

@@ -13,8 +13,8 @@
 
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
-#include "opscope/client/exit.h"
-#include "opscope/profiling/mutex.h"
+#include "opscope/platform/exit.h"
+#include "opscope/platform/mutex.h"
 
 struct OpscopeClientOptions : opscope::client::ClientOptions {};
 
@@ -54,7 +54,7 @@ std::string Absolute(const char* folder) {
 }
 
 // The clients that the process's exit must see to.
-opscope::profiling::ForkSafeMutex clients_mutex;
+opscope::platform::ForkSafeMutex clients_mutex;
 OpscopeClient* first_client = nullptr;
 
 void Register(OpscopeClient* client) {
@@ -65,7 +65,7 @@ void Register(OpscopeClient* client) {
 // False once the process is exiting; the client must then stay.
 bool Unregister(const OpscopeClient* client) {
   const std::lock_guard lock(clients_mutex);
-  if (opscope::client::IsExiting()) return false;
+  if (opscope::platform::IsExiting()) return false;
   OpscopeClient** link = &first_client;
   while (*link != client) link = &(*link)->next;
   *link = client->next;
@@ -74,7 +74,7 @@ bool Unregister(const OpscopeClient* client) {
 
 // In a child of `fork`, its locks may be held by threads that do not exist.
 bool IsInherited(const OpscopeClient& client) {
-  return client.link.launch != opscope::client::LaunchId();
+  return client.link.launch != opscope::platform::LaunchId();
 }
 
 void TellClientsOfExit() {
@@ -233,15 +233,15 @@ OpscopeClient* OpscopeClientCreate(const char* folder,
         Absolute(folder), options != nullptr
                               ? *options
                               : OpscopeClientOptions{{ReadEnvironment()}});
-    client->link = {client->shared, opscope::client::LaunchId()};
+    client->link = {client->shared, opscope::platform::LaunchId()};
     for (const auto& crash : client->shared->crashes()) {
       client->crashes.push_back({crash->model.c_str(), crash->phase.c_str(),
                                  crash->delegate.c_str(), crash->ordinal,
                                  crash->subgraph, crash->node});
     }
     Register(client.get());
-    opscope::client::SetExitAction(TellClientsOfExit);
-    opscope::client::WatchForExit();
+    opscope::platform::SetExitAction(TellClientsOfExit);
+    opscope::platform::WatchForExit();
     return client.release();
   });
 }
@@ -311,7 +311,7 @@ const char* OpscopeClientGetWarnings(const OpscopeClient* client) {
   return client != nullptr ? client->shared->warnings().c_str() : "";
 }
 
-void OpscopeRecordCrash() { opscope::client::Breadcrumbs::RecordCrash(); }
+void OpscopeRecordCrash() { opscope::monitor::Breadcrumbs::RecordCrash(); }
 
 size_t OpscopeClientGetCrashCount(const OpscopeClient* client) {
   return client != nullptr ? client->crashes.size() : 0;

@@ -2,10 +2,10 @@
 
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
-#include "opscope/client/exit.h"
-#include "opscope/client/monitor_delegate.h"
+#include "opscope/monitor/monitor_delegate.h"
+#include "opscope/platform/exit.h"
 
-using opscope::client::MonitorDelegate;
+using opscope::monitor::MonitorDelegate;
 
 TfLiteDelegate* OpscopeDelegateCreate(OpscopeMonitor* monitor,
                                       const char* runtime_version) {
@@ -20,6 +20,6 @@ TfLiteDelegate* OpscopeDelegateCreate(OpscopeMonitor* monitor,
 
 void OpscopeDelegateDelete(TfLiteDelegate* delegate) {
   if (delegate == nullptr) return;
-  opscope::client::DeleteUnlessExiting(static_cast<MonitorDelegate*>(
+  opscope::platform::DeleteUnlessExiting(static_cast<MonitorDelegate*>(
       reinterpret_cast<opscope::runtime::Delegate*>(delegate)->data));
 }

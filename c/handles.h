@@ -10,17 +10,17 @@
 #include "opscope/c/opscope.h"
 #include "opscope/c/pipeline.h"
 #include "opscope/client/client.h"
-#include "opscope/client/monitor.h"
-#include "opscope/client/system.h"
-#include "opscope/client/trace_files.h"
-#include "opscope/profiling/fork_guard.h"
+#include "opscope/monitor/monitor.h"
+#include "opscope/monitor/trace_files.h"
+#include "opscope/platform/fork_guard.h"
+#include "opscope/platform/system.h"
 
 namespace opscope::c {
 
 // A client, as long as it lives and this is the process that made it.
 struct ClientLink {
   std::shared_ptr<client::Client> Get() const {
-    return launch == client::LaunchId() ? target.lock() : nullptr;
+    return launch == platform::LaunchId() ? target.lock() : nullptr;
   }
 
   std::weak_ptr<client::Client> target;
@@ -30,7 +30,7 @@ struct ClientLink {
 // For a monitor or a tracer, whose making a `fork` must not interrupt.
 template <typename T, typename... Arguments>
 std::shared_ptr<T> MakeShared(const Arguments&... arguments) {
-  const profiling::ForkGuard guard;
+  const platform::ForkGuard guard;
   return std::make_shared<T>(arguments...);
 }
 
@@ -39,25 +39,25 @@ client::otlp::Transport WrapTransport(OpscopeTransport transport, void* data);
 
 }  // namespace opscope::c
 
-struct OpscopeMonitorOptions : opscope::client::MonitorOptions {
+struct OpscopeMonitorOptions : opscope::monitor::MonitorOptions {
   opscope::c::ClientLink client;
 };
 
 struct OpscopePipelineOptions {
   opscope::profiling::PipelineOptions pipeline;
   bool has_files = false;
-  opscope::client::TraceFileOptions files;
+  opscope::monitor::TraceFileOptions files;
   opscope::c::ClientLink client;
 };
 
 // Pipelines and clients that were given the monitor share it.
 struct OpscopeMonitor {
-  std::shared_ptr<opscope::client::Monitor> shared;
+  std::shared_ptr<opscope::monitor::Monitor> shared;
 };
 
 struct OpscopePipeline {
-  std::shared_ptr<opscope::client::Tracer> shared;
-  std::unique_ptr<opscope::client::TraceFiles> files;
+  std::shared_ptr<opscope::monitor::Tracer> shared;
+  std::unique_ptr<opscope::monitor::TraceFiles> files;
 };
 
 struct OpscopeBuffer {
@@ -66,12 +66,12 @@ struct OpscopeBuffer {
 
 namespace opscope::c {
 
-inline OpscopeAttachment* Wrap(client::Attachment* attachment) {
+inline OpscopeAttachment* Wrap(monitor::Attachment* attachment) {
   return reinterpret_cast<OpscopeAttachment*>(attachment);
 }
 
-inline client::Attachment* Unwrap(OpscopeAttachment* attachment) {
-  return reinterpret_cast<client::Attachment*>(attachment);
+inline monitor::Attachment* Unwrap(OpscopeAttachment* attachment) {
+  return reinterpret_cast<monitor::Attachment*>(attachment);
 }
 
 }  // namespace opscope::c

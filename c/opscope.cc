@@ -7,8 +7,8 @@
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
 #include "opscope/c/reports.h"
-#include "opscope/client/exit.h"
-#include "opscope/client/set_up.h"
+#include "opscope/monitor/phases.h"
+#include "opscope/platform/exit.h"
 #include "opscope/report/version.h"
 
 namespace {
@@ -18,7 +18,7 @@ using opscope::c::Fail;
 using opscope::c::Guarded;
 using opscope::c::Invalid;
 using opscope::c::kNoOptions;
-using opscope::client::Level;
+using opscope::monitor::Level;
 
 constexpr char kNoMonitor[] = "the monitor is null";
 constexpr char kNoLevel[] = "the level is not one of OpscopeLevel";
@@ -30,7 +30,7 @@ std::optional<Level> ToLevel(const OpscopeLevel& level) {
 opscope::c::Reporter ReporterOf(OpscopeMonitor* monitor, bool reset) {
   if (monitor == nullptr) return nullptr;
   return [monitor, reset](const auto& deliver) {
-    return monitor->shared->Report(opscope::client::Reader::kApp, reset,
+    return monitor->shared->Report(opscope::monitor::Reader::kApp, reset,
                                    deliver);
   };
 }
@@ -39,7 +39,7 @@ opscope::c::Reporter ReporterOf(OpscopeMonitor* monitor, bool reset) {
 
 const char* OpscopeVersion() { return OPSCOPE_VERSION; }
 
-int OpscopeIsExiting() { return opscope::client::IsExiting() ? 1 : 0; }
+int OpscopeIsExiting() { return opscope::platform::IsExiting() ? 1 : 0; }
 
 OpscopeMonitorOptions* OpscopeMonitorOptionsCreate() {
   return opscope::c::GuardedNew([] { return new OpscopeMonitorOptions(); });
@@ -97,7 +97,7 @@ OpscopeMonitor* OpscopeMonitorCreate(const char* name,
     const auto client = settings.client.Get();
     if (client != nullptr) settings.beacon = client->beacon();
     auto shared =
-        opscope::c::MakeShared<opscope::client::Monitor>(name, settings);
+        opscope::c::MakeShared<opscope::monitor::Monitor>(name, settings);
     if (client != nullptr) client->Add(shared);
     monitor = new OpscopeMonitor{std::move(shared)};
     return kOpscopeOk;
@@ -106,7 +106,7 @@ OpscopeMonitor* OpscopeMonitorCreate(const char* name,
 }
 
 void OpscopeMonitorDelete(OpscopeMonitor* monitor) {
-  opscope::client::DeleteUnlessExiting(monitor);
+  opscope::platform::DeleteUnlessExiting(monitor);
 }
 
 OpscopeStatus OpscopeMonitorSetLevel(OpscopeMonitor* monitor,
@@ -141,7 +141,7 @@ void OpscopeMonitorEndCall(OpscopeMonitor* monitor) {
 void OpscopeMonitorBeginPhase(OpscopeMonitor* monitor, OpscopePhase phase,
                               const char* label) {
   const auto known =
-      Convert<opscope::client::Phase>(phase, kOpscopePhaseAllocation);
+      Convert<opscope::monitor::Phase>(phase, kOpscopePhaseAllocation);
   if (monitor == nullptr || !known) return;
   monitor->shared->recording().BeginPhase(
       *known, opscope::profiling::BoundedName(label));
@@ -154,7 +154,7 @@ void OpscopeMonitorEndPhase(OpscopeMonitor* monitor) {
 void OpscopeMonitorReportError(void* monitor, const char* format,
                                va_list args) {
   if (monitor == nullptr || format == nullptr) return;
-  opscope::client::NoteMessage(
+  opscope::monitor::NoteMessage(
       static_cast<OpscopeMonitor*>(monitor)->shared->recording().statistics(),
       format, args);
 }
@@ -183,7 +183,7 @@ void OpscopeMonitorSetFrequency(OpscopeMonitor* monitor, int32_t kilohertz) {
 
 OpscopeStatus OpscopeMonitorSetTag(OpscopeMonitor* monitor, const char* key,
                                    const char* value) {
-  using opscope::client::Tags;
+  using opscope::monitor::Tags;
   if (monitor == nullptr) return Invalid(kNoMonitor);
   const std::string_view text = opscope::profiling::BoundedName(value);
   if (!opscope::c::IsName(key, Tags::kMaxBytes) ||
@@ -192,7 +192,7 @@ OpscopeStatus OpscopeMonitorSetTag(OpscopeMonitor* monitor, const char* key,
         "a tag's key must have 1 to 128 bytes, and its value at most 128");
   }
   return Guarded([&] {
-    opscope::client::Recording& recording = monitor->shared->recording();
+    opscope::monitor::Recording& recording = monitor->shared->recording();
     const Tags::Result result = recording.witness().tags().Set(key, text);
     if (result == Tags::Result::kSet) return kOpscopeOk;
     recording.statistics().CountLoss(opscope::profiling::Loss::kTooManyTags);
@@ -239,7 +239,7 @@ TfLiteInterpreterOptions* OpscopeInterpreterOptionsCreateWith(
     const char* runtime_version, OpscopeAttachment** attachment) {
   if (attachment != nullptr) *attachment = nullptr;
   TfLiteInterpreterOptions* options = create != nullptr ? create() : nullptr;
-  opscope::client::Attachment* attached = nullptr;
+  opscope::monitor::Attachment* attached = nullptr;
   const OpscopeStatus status = Guarded([&] {
     if (options == nullptr) return Invalid("the runtime created no options");
     if (monitor == nullptr) return Invalid(kNoMonitor);
@@ -264,6 +264,6 @@ TfLiteInterpreterOptions* OpscopeInterpreterOptionsCreateWith(
 
 void OpscopeAttachmentRelease(OpscopeAttachment* attachment) {
   auto* attached = opscope::c::Unwrap(attachment);
-  if (attached != nullptr && !opscope::client::IsExiting())
+  if (attached != nullptr && !opscope::platform::IsExiting())
     attached->monitor().Release(*attached);
 }

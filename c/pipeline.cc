@@ -7,7 +7,7 @@
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
 #include "opscope/c/reports.h"
-#include "opscope/client/exit.h"
+#include "opscope/platform/exit.h"
 #include "opscope/profiling/pipeline/work.h"
 
 namespace {
@@ -55,7 +55,7 @@ template <typename Handle, typename Function>
 Handle* AddNamed(OpscopePipeline* pipeline, const char* name, Function add) {
   if (pipeline == nullptr) return Null(kOpscopeInvalidArgument, kNoPipeline);
   if (!opscope::c::IsName(name)) return Null(kOpscopeInvalidArgument, kBadName);
-  opscope::client::WatchForExit();
+  opscope::platform::WatchForExit();
   return GuardedNew([&]() -> Handle* {
     if (auto* added = add(Unwrap(pipeline)))
       return reinterpret_cast<Handle*>(added);
@@ -67,7 +67,7 @@ Handle* AddNamed(OpscopePipeline* pipeline, const char* name, Function add) {
 opscope::c::Reporter ReporterOf(OpscopePipeline* pipeline, bool reset) {
   if (pipeline == nullptr) return nullptr;
   return [pipeline, reset](const auto& deliver) {
-    return pipeline->shared->Report(opscope::client::Reader::kApp, reset,
+    return pipeline->shared->Report(opscope::monitor::Reader::kApp, reset,
                                     deliver);
   };
 }
@@ -136,13 +136,13 @@ OpscopePipeline* OpscopePipelineCreate(const char* name,
         options != nullptr ? *options : OpscopePipelineOptions();
     auto pipeline = std::make_unique<OpscopePipeline>();
     const auto client = settings.client.Get();
-    pipeline->shared = opscope::c::MakeShared<opscope::client::Tracer>(
+    pipeline->shared = opscope::c::MakeShared<opscope::monitor::Tracer>(
         name, settings.pipeline, client != nullptr);
     if (settings.has_files) {
       std::string error;
-      if (!opscope::client::MakeTraceFolder(settings.files.folder, error))
+      if (!opscope::monitor::MakeTraceFolder(settings.files.folder, error))
         return Null(kOpscopeIoError, error);
-      pipeline->files = std::make_unique<opscope::client::TraceFiles>(
+      pipeline->files = std::make_unique<opscope::monitor::TraceFiles>(
           *pipeline->shared, settings.files);
     }
     if (client != nullptr) client->Add(pipeline->shared);
@@ -152,11 +152,12 @@ OpscopePipeline* OpscopePipelineCreate(const char* name,
 
 void OpscopePipelineDelete(OpscopePipeline* pipeline) {
   // At exit it is kept, so the destructor does not make the last write.
-  if (pipeline != nullptr && pipeline->files && opscope::client::IsExiting() &&
-      !opscope::profiling::Mutex::IsAnyHeldByThisThread()) {
+  if (pipeline != nullptr && pipeline->files &&
+      opscope::platform::IsExiting() &&
+      !opscope::platform::Mutex::IsAnyHeldByThisThread()) {
     pipeline->files->WriteQuietly();
   }
-  opscope::client::DeleteUnlessExiting(pipeline);
+  opscope::platform::DeleteUnlessExiting(pipeline);
 }
 
 OpscopeStage* OpscopePipelineAddStage(OpscopePipeline* pipeline,

@@ -15,7 +15,7 @@
 #include "opscope/c/delegate.h"
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
-#include "opscope/profiling/mutex.h"
+#include "opscope/platform/mutex.h"
 #include "opscope/report/file.h"
 
 namespace {
@@ -38,7 +38,7 @@ struct Plugin {
   pid_t process = getpid();
 };
 
-opscope::profiling::ForkSafeMutex plugins_mutex;
+opscope::platform::ForkSafeMutex plugins_mutex;
 
 void Complain(const char* message) {
   std::fprintf(stderr, "opscope: %s\n", message);
@@ -65,7 +65,7 @@ std::list<Plugin>& AllPlugins() {
 }
 
 void WriteAllAtExit() {
-  if (opscope::profiling::Mutex::IsAnyHeldByThisThread()) return;
+  if (opscope::platform::Mutex::IsAnyHeldByThisThread()) return;
   opscope::c::Guarded([] {
     std::unique_lock lock(plugins_mutex);
     std::list<Plugin> copies = AllPlugins();

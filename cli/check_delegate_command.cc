@@ -4,10 +4,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "opscope/analysis/delegate_check.h"
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/format.h"
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/findings/delegate_check.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/cc/monitor.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"

@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/c/litert.h"
 #include "opscope/cli/files.h"
 #include "opscope/runtime/names.h"

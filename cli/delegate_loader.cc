@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 
 namespace opscope::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <deque>
 
 #include "opscope/analysis/diff/view.h"
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/load.h"
-#include "opscope/analysis/render.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/render.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
 

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/report/file.h"
 
 namespace opscope::cli {

@@ -8,8 +8,8 @@
 #include <random>
 #include <utility>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/cli/files.h"
 #include "opscope/cli/npy.h"
 #include "opscope/runtime/names.h"

@@ -1,11 +1,11 @@
 #include <deque>
 #include <map>
 
-#include "opscope/analysis/describe.h"
 #include "opscope/analysis/diff/view.h"
-#include "opscope/analysis/error.h"
 #include "opscope/analysis/memory/view.h"
-#include "opscope/analysis/render.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/render.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
 #include "opscope/cli/range.h"

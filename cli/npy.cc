@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 
 namespace opscope::cli {
 namespace {

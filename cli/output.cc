@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 #include "opscope/cli/files.h"
 
 namespace opscope::cli {

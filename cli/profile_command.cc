@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <mutex>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/format.h"
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/cc/monitor.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/compiled_run.h"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 
 namespace opscope::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 
 namespace opscope::cli {
 

@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <utility>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/cli/files.h"
 
 namespace opscope::cli {

@@ -11,7 +11,7 @@
 #include <memory>
 #include <vector>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 
 namespace opscope::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/load.h"
-#include "opscope/analysis/render.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/render.h"
 #include "opscope/analysis/trace/perfetto.h"
 #include "opscope/analysis/trace/views.h"
 #include "opscope/cli/commands.h"

@@ -8,10 +8,10 @@
 #include <sstream>
 #include <thread>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/format.h"
-#include "opscope/analysis/load.h"
-#include "opscope/analysis/snapshots.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/model/snapshots.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/c/curl/transport.h"
 #include "opscope/c/handles.h"
 #include "opscope/cli/commands.h"

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/load.h"
-#include "opscope/analysis/page/html_document.h"
-#include "opscope/analysis/page/text_document.h"
-#include "opscope/analysis/render.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/html_document.h"
+#include "opscope/analysis/render/render.h"
+#include "opscope/analysis/render/text_document.h"
 #include "opscope/cli/files.h"
 
 namespace opscope::cli {

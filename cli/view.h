@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "opscope/analysis/page/document.h"
+#include "opscope/analysis/render/document.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::cli {

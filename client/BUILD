@@ -4,14 +4,11 @@ layer(
     name = "client",
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
-    linkopts = ["-ldl", "-pthread"],
     deps = [
-        "//bazel:cpuinfo",
         "//bazel:protozero",
         "//bazel:zlib",
-        "//delegates",
-        "//profiling",
+        "//monitor",
+        "//platform",
         "//report",
-        "//telemetry",
     ],
 )

@@ -4,11 +4,11 @@
 #include <thread>
 #include <utility>
 
-#include "opscope/client/device.h"
-#include "opscope/client/exit.h"
 #include "opscope/client/otlp/encoder.h"
-#include "opscope/client/system.h"
-#include "opscope/profiling/fork_guard.h"
+#include "opscope/platform/device.h"
+#include "opscope/platform/exit.h"
+#include "opscope/platform/fork_guard.h"
+#include "opscope/platform/system.h"
 #include "opscope/report/merge.h"
 #include "opscope/report/series.h"
 
@@ -23,13 +23,13 @@ constexpr std::chrono::milliseconds kWithdrawalWait(500);
 
 // The first calls set up what the whole process shares.
 report::DeviceT DescribeDeviceBetweenForks() {
-  const profiling::ForkGuard guard;
-  LaunchId();
-  return DescribeDevice();
+  const platform::ForkGuard guard;
+  platform::LaunchId();
+  return platform::DescribeDevice();
 }
 
 bool IsSampled(double rate) {
-  return static_cast<double>(LaunchId() >> 11) * 0x1p-53 < rate;
+  return static_cast<double>(platform::LaunchId() >> 11) * 0x1p-53 < rate;
 }
 
 bool HasData(const report::ModelT& model) {
@@ -63,7 +63,7 @@ void TakeFrom(std::vector<std::shared_ptr<Source>>& sources,
               report::ReportT& window) {
   for (auto source = sources.begin(); source != sources.end();) {
     const bool is_orphan = source->use_count() == 1;
-    (*source)->Report(Reader::kClient, /*reset=*/true,
+    (*source)->Report(monitor::Reader::kClient, /*reset=*/true,
                       [&](report::ReportT& part) {
                         RemoveIdle(part.models);
                         RemoveIdle(part.pipelines);
@@ -85,7 +85,7 @@ Client::Client(std::string folder, ClientOptions options)
       window_due_(Clock::now() + options_.interval) {
   report::ReportT launch = EmptyWindow();
   if (!is_sampled_) launch.window.reset();
-  beacon_ = std::make_shared<Beacon>(spool_.folder(), launch);
+  beacon_ = std::make_shared<monitor::Beacon>(spool_.folder(), launch);
   beacon_->is_killed = options_.config.is_disabled;
   if (options_.config.is_disabled) return;
   CollectCrashes();
@@ -100,7 +100,7 @@ void Client::Close() noexcept {
     const std::lock_guard lock(flush_mutex_);
     flushed_.notify_all();
   }
-  if (IsExiting()) return OnExit();
+  if (platform::IsExiting()) return OnExit();
   // A finalizer may run inside a binding's transport, and close it from there.
   if (!IsThisThreadUploading()) {
     WaitForUpload(std::nullopt);
@@ -118,7 +118,7 @@ void Client::OnExit() noexcept {
   beacon_->breadcrumbs.Disarm();
   WaitForUpload(options_.exit_wait);
   // A signal handler may exit, with this thread in the middle of our code.
-  if (!profiling::Mutex::IsAnyHeldByThisThread()) SpoolLastWindow();
+  if (!platform::Mutex::IsAnyHeldByThisThread()) SpoolLastWindow();
 }
 
 void Client::SpoolLastWindow() noexcept try {
@@ -139,23 +139,23 @@ void Client::WaitForUpload(
 }
 
 void Client::CollectCrashes() {
-  Breadcrumbs::Collect(spool_.folder(), [&](report::ReportT& launch) {
+  monitor::Breadcrumbs::Collect(spool_.folder(), [&](report::ReportT& launch) {
     for (const auto& crash : launch.window->crashes)
       report::Append(crashes_, *crash);
     // A launch that was not sampled left no resource.
     if (launch.window->resource.empty() || !IsRecording()) return;
-    launch.end_unix_ns = profiling::UnixNs();
+    launch.end_unix_ns = platform::UnixNs();
     launch.start_unix_ns = std::min(launch.start_unix_ns, launch.end_unix_ns);
     spool_.Add(launch, losses_, problems_.spool);
   });
 }
 
-void Client::Add(std::shared_ptr<Monitor> monitor) {
+void Client::Add(std::shared_ptr<monitor::Monitor> monitor) {
   const std::lock_guard lock(window_mutex_);
   if (!is_closed_) monitors_.push_back(std::move(monitor));
 }
 
-void Client::Add(std::shared_ptr<Tracer> tracer) {
+void Client::Add(std::shared_ptr<monitor::Tracer> tracer) {
   const std::lock_guard lock(window_mutex_);
   if (!is_closed_) tracers_.push_back(std::move(tracer));
 }
@@ -195,7 +195,7 @@ void Client::OnSwitched(bool was_recording) {
   }
   if (!was_recording) TakeWindow();  // What was measured meanwhile stays here.
   spool_.MakeFolder(problems_.spool);
-  if (!is_closed_ && !IsExiting()) beacon_->breadcrumbs.Arm();
+  if (!is_closed_ && !platform::IsExiting()) beacon_->breadcrumbs.Arm();
   upload_due_ = Clock::now();
   if (worker_) worker_->Wake();
 }
@@ -203,7 +203,7 @@ void Client::OnSwitched(bool was_recording) {
 report::ReportT Client::EmptyWindow() const {
   report::ReportT window;
   window.start_unix_ns = window.end_unix_ns = period_.end_unix_ns;
-  window.launch = LaunchId();
+  window.launch = platform::LaunchId();
   report::Append(window.devices, device_);
   for (report::TagT& tag : otlp::ResourceOf(window, options_.config.resource)) {
     report::Append(report::Ensure(window.window).resource, std::move(tag));
@@ -245,15 +245,15 @@ void Client::CloseWindow(bool is_last) {
 // While the process exits, the libraries that a transport uses are shut down.
 bool Client::MayUpload() const {
   return consent_ == Consent::kGiven && !beacon_->is_killed && !is_closed_ &&
-         (!IsExiting() || IsThisThreadExiting()) && options_.transport &&
-         options_.config.has_endpoint();
+         (!platform::IsExiting() || platform::IsThisThreadExiting()) &&
+         options_.transport && options_.config.has_endpoint();
 }
 
 std::string Client::Upload(bool eager, Uploader::Deadline deadline) {
   std::unique_lock lock(window_mutex_);
   uintptr_t nobody = 0;
   if (!uploading_thread_.compare_exchange_strong(nobody,
-                                                 profiling::CurrentThread())) {
+                                                 platform::CurrentThread())) {
     return "another thread is uploading";
   }
   upload_due_.reset();
@@ -282,7 +282,7 @@ std::string Client::Upload(bool eager, Uploader::Deadline deadline) {
 }
 
 std::chrono::nanoseconds Client::Poll() {
-  if (is_closed_ || IsExiting()) return kSampleInterval;
+  if (is_closed_ || platform::IsExiting()) return kSampleInterval;
   std::unique_lock lock(window_mutex_);
   if (Clock::now() >= window_due_) {
     CloseWindow(/*is_last=*/false);
@@ -325,7 +325,7 @@ Client::Problems Client::Flush(std::chrono::milliseconds timeout) {
     problems.spool = problems_.spool;
   }
   if (!MayUpload()) return problems;
-  if (!worker_ || IsExiting()) {
+  if (!worker_ || platform::IsExiting()) {
     problems.upload = Upload(/*eager=*/true, deadline);
     return problems;
   }

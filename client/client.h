@@ -15,12 +15,12 @@
 #include <string>
 #include <vector>
 
-#include "opscope/client/monitor.h"
 #include "opscope/client/spool.h"
-#include "opscope/client/tracer.h"
 #include "opscope/client/uploader.h"
-#include "opscope/client/worker.h"
-#include "opscope/profiling/mutex.h"
+#include "opscope/monitor/monitor.h"
+#include "opscope/monitor/tracer.h"
+#include "opscope/platform/mutex.h"
+#include "opscope/platform/worker.h"
 
 namespace opscope::client {
 
@@ -59,17 +59,17 @@ class Client {
   // it.
   void OnExit() noexcept;
   bool IsThisThreadUploading() const {
-    return uploading_thread_ == profiling::CurrentThread();
+    return uploading_thread_ == platform::CurrentThread();
   }
 
-  const std::shared_ptr<Beacon>& beacon() const { return beacon_; }
+  const std::shared_ptr<monitor::Beacon>& beacon() const { return beacon_; }
   // Those of earlier launches that this client found.
   const report::List<report::CrashT>& crashes() const { return crashes_; }
   const std::string& warnings() const { return options_.config.warnings; }
 
   // Each is let go once the client is its last owner, and has read it.
-  void Add(std::shared_ptr<Monitor> monitor);
-  void Add(std::shared_ptr<Tracer> tracer);
+  void Add(std::shared_ptr<monitor::Monitor> monitor);
+  void Add(std::shared_ptr<monitor::Tracer> tracer);
 
   // If uploads must stop, these wait up to half a second for the one in flight.
   void SetConsent(Consent consent);
@@ -111,17 +111,17 @@ class Client {
   const report::DeviceT device_;
   const bool is_sampled_;
   // That of the last window. It needs `window_mutex_`.
-  profiling::Period period_ = profiling::Period::Now();
-  std::shared_ptr<Beacon> beacon_;
+  platform::Period period_ = platform::Period::Now();
+  std::shared_ptr<monitor::Beacon> beacon_;
   report::List<report::CrashT> crashes_;
   std::atomic<Consent> consent_;
   std::atomic<bool> is_closed_{false};
-  profiling::Mutex close_mutex_;
+  platform::Mutex close_mutex_;
 
   // Never held during a request.
-  profiling::Mutex window_mutex_;
-  std::vector<std::shared_ptr<Monitor>> monitors_;
-  std::vector<std::shared_ptr<Tracer>> tracers_;
+  platform::Mutex window_mutex_;
+  std::vector<std::shared_ptr<monitor::Monitor>> monitors_;
+  std::vector<std::shared_ptr<monitor::Tracer>> tracers_;
   Clock::time_point window_due_;
   std::optional<Clock::time_point> upload_due_;
   // They go with the next window that is written.
@@ -144,7 +144,7 @@ class Client {
   uint64_t flushes_asked_ = 0;
   uint64_t flushes_done_ = 0;
   std::string flush_problem_;
-  std::optional<Worker> worker_;
+  std::optional<platform::Worker> worker_;
 };
 
 }  // namespace opscope::client

@@ -11,8 +11,8 @@
 #include <cstring>
 #include <system_error>
 
-#include "opscope/client/system.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
+#include "opscope/platform/system.h"
 #include "opscope/report/file.h"
 #include "opscope/report/merge.h"
 
@@ -36,7 +36,7 @@ constexpr uint64_t kYear2020Ns = 1'577'836'800 * kNsPerSecond;
 
 // Whether the clock has been corrected since the window was closed.
 bool IsMisdated(const Spool::Entry& entry) {
-  const uint64_t now = profiling::UnixNs();
+  const uint64_t now = platform::UnixNs();
   return now > kYear2020Ns && (entry.unix_ns < kYear2020Ns ||
                                entry.unix_ns > now + 60 * kNsPerSecond);
 }
@@ -44,14 +44,13 @@ bool IsMisdated(const Spool::Entry& entry) {
 }  // namespace
 
 void DateAt(uint64_t end_unix_ns, report::ReportT& window) {
-  window.start_unix_ns = profiling::Elapsed(
-      profiling::Elapsed(window.start_unix_ns, window.end_unix_ns),
-      end_unix_ns);
+  window.start_unix_ns = platform::Elapsed(
+      platform::Elapsed(window.start_unix_ns, window.end_unix_ns), end_unix_ns);
   window.end_unix_ns = end_unix_ns;
 }
 
 std::optional<Spool::Entry> Spool::Entry::FromName(std::string_view name) {
-  if (!HasEnds(name, kWindowPrefix, report::kReportExtension))
+  if (!platform::HasEnds(name, kWindowPrefix, report::kReportExtension))
     return std::nullopt;
   // Each number follows one separator. The extension ends them.
   const char* rest = name.data() + kWindowPrefix.size() - 1;
@@ -77,7 +76,8 @@ std::string Spool::Entry::Name() const {
 bool Spool::MakeFolder(std::string& error) const {
   std::string path = folder_ + "/";
   if (access(path.c_str(), W_OK) == 0 ||
-      (MakeFoldersOf(path.data()) && access(path.c_str(), W_OK) == 0)) {
+      (platform::MakeFoldersOf(path.data()) &&
+       access(path.c_str(), W_OK) == 0)) {
     return true;
   }
   const int cause = errno;
@@ -92,10 +92,10 @@ std::string Spool::PathOf(const Entry& entry) const {
 
 // A clock that jumps ahead while the spool is open makes no window older.
 bool Spool::IsExpired(const Entry& entry) const {
-  using profiling::Elapsed;
+  using platform::Elapsed;
   // Nor was this process running before 2020.
-  if (entry.launch == LaunchId() && IsMisdated(entry)) return false;
-  const profiling::Period now = profiling::Period::Now();
+  if (entry.launch == platform::LaunchId() && IsMisdated(entry)) return false;
+  const platform::Period now = platform::Period::Now();
   const uint64_t age_ns =
       std::min(Elapsed(entry.unix_ns, now.end_unix_ns),
                Elapsed(entry.unix_ns, opened_.end_unix_ns) +
@@ -105,7 +105,7 @@ bool Spool::IsExpired(const Entry& entry) const {
 
 std::vector<Spool::Entry> Spool::List() const {
   std::vector<Entry> entries;
-  ForEachName(folder_, [&](std::string_view name) {
+  platform::ForEachName(folder_, [&](std::string_view name) {
     std::optional<Entry> entry = Entry::FromName(name);
     struct stat status = {};
     if (!entry || lstat(PathOf(*entry).c_str(), &status) != 0 ||
@@ -122,7 +122,7 @@ std::vector<Spool::Entry> Spool::List() const {
   return entries;
 }
 
-LockedFile Spool::Lock(const Entry& entry) const {
+platform::LockedFile Spool::Lock(const Entry& entry) const {
   return {PathOf(entry).c_str(), O_RDONLY};
 }
 
@@ -151,8 +151,8 @@ void Spool::Evict(const Entry& entry, const report::ReportT* window,
     report::AddLoss(loss->reason, loss->count, losses);
 }
 
-bool Spool::Read(Entry& entry, const LockedFile& file, report::ReportT& window,
-                 Losses& losses) const {
+bool Spool::Read(Entry& entry, const platform::LockedFile& file,
+                 report::ReportT& window, Losses& losses) const {
   std::string bytes;
   std::string error;
   if (!file.Read(std::min<uint64_t>(limits_.bytes, report::kMaxReportBytes),
@@ -170,7 +170,7 @@ bool Spool::Read(Entry& entry, const LockedFile& file, report::ReportT& window,
   // The name holds the date, so that one step changes it and a retry repeats
   // it.
   if (IsMisdated(entry))
-    Rename(entry, {profiling::UnixNs(), entry.launch, entry.sent, entry.bytes});
+    Rename(entry, {platform::UnixNs(), entry.launch, entry.sent, entry.bytes});
   DateAt(entry.unix_ns, window);
   return true;
 }
@@ -182,7 +182,7 @@ void Spool::MakeRoom(uint64_t bytes, Losses& losses) const {
   for (Entry& entry : entries) {
     if (bytes <= limits_.bytes && !IsExpired(entry) && !IsMisdated(entry))
       continue;
-    const LockedFile file = Lock(entry);
+    const platform::LockedFile file = Lock(entry);
     if (!file) continue;
     report::ReportT window;
     if (Read(entry, file, window, losses)) {
@@ -219,12 +219,12 @@ bool Spool::Add(report::ReportT& window, Losses& losses,
 }
 
 void Spool::RemovePartials(uint64_t min_age_seconds) const {
-  ForEachName(folder_, [&](std::string_view name) {
+  platform::ForEachName(folder_, [&](std::string_view name) {
     const std::string path = folder_ + "/" + std::string(name);
     struct stat status = {};
-    if (HasEnds(name, ".", report::kPartialExtension) &&
+    if (platform::HasEnds(name, ".", report::kPartialExtension) &&
         lstat(path.c_str(), &status) == 0 &&
-        Distance(status.st_mtime, profiling::UnixNs() / kNsPerSecond) >=
+        Distance(status.st_mtime, platform::UnixNs() / kNsPerSecond) >=
             min_age_seconds) {
       unlink(path.c_str());
     }
@@ -247,7 +247,7 @@ std::string Spool::BackoffPath(otlp::Signal signal) const {
 }
 
 Backoff Spool::ReadBackoff(otlp::Signal signal) const {
-  const SmallFile file(BackoffPath(signal).c_str());
+  const platform::SmallFile file(BackoffPath(signal).c_str());
   char* rest = nullptr;
   Backoff backoff;
   backoff.failures = std::strtoull(file.text(), &rest, 10);

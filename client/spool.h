@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
-#include "opscope/client/folder.h"
 #include "opscope/client/otlp/config.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
+#include "opscope/platform/files.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::client {
@@ -70,11 +70,11 @@ class Spool {
   // Oldest first.
   std::vector<Entry> List() const;
   // False if another process has it. The next three need it.
-  LockedFile Lock(const Entry& entry) const;
+  platform::LockedFile Lock(const Entry& entry) const;
   // False if it cannot be read now. A damaged one is removed and counted, and
   // an expired one too. One that a wrong clock dated is dated now, for good.
-  bool Read(Entry& entry, const LockedFile& file, report::ReportT& window,
-            report::List<report::LossT>& losses) const;
+  bool Read(Entry& entry, const platform::LockedFile& file,
+            report::ReportT& window, report::List<report::LossT>& losses) const;
   bool MarkSent(Entry& entry, const Progress& sent) const;
   bool Remove(const Entry& entry) const;
 
@@ -97,7 +97,7 @@ class Spool {
 
   const std::string folder_;
   const SpoolLimits limits_;
-  const profiling::Period opened_ = profiling::Period::Now();
+  const platform::Period opened_ = platform::Period::Now();
 };
 
 }  // namespace opscope::client

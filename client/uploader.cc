@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "opscope/client/otlp/encoder.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/report/merge.h"
 
 namespace opscope::client {
@@ -83,9 +83,9 @@ void Uploader::LoadBackoff(otlp::Signal signal, bool eager) {
   if (const Backoff shared = spool_.ReadBackoff(signal);
       shared.own_unix_ns > state.backoff.own_unix_ns)
     state.backoff = shared;
-  state.wait_ns = profiling::Elapsed(
-      profiling::UnixNs(), std::max(state.backoff.server_unix_ns,
-                                    eager ? 0 : state.backoff.own_unix_ns));
+  state.wait_ns = platform::Elapsed(
+      platform::UnixNs(), std::max(state.backoff.server_unix_ns,
+                                   eager ? 0 : state.backoff.own_unix_ns));
   // A longer wait comes from a clock that has been set back.
   if (state.wait_ns > otlp::kMaxWaitNs) state.wait_ns = 0;
 }
@@ -110,7 +110,7 @@ void Uploader::ExplainWhatIsLeft(const Progress& sent, Result& result) const {
 
 void Uploader::SendWindow(Spool::Entry& entry, Progress& sent,
                           Attempt& attempt) {
-  const LockedFile file = spool_.Lock(entry);
+  const platform::LockedFile file = spool_.Lock(entry);
   report::ReportT window;
   if (!file || !spool_.Read(entry, file, window, attempt.result.losses)) return;
   const std::vector<otlp::Request> requests = UnsentRequests(window, {}, sent);
@@ -161,7 +161,7 @@ bool Uploader::Send(const otlp::Request& request, Attempt& attempt) {
 
 void Uploader::BackOff(otlp::Signal signal, const otlp::Outcome& outcome) {
   SignalState& state = signals_[IndexOf(signal)];
-  const uint64_t now = profiling::UnixNs();
+  const uint64_t now = platform::UnixNs();
   const uint64_t asked_ns = outcome.retry_after_ns.value_or(0);
   const uint64_t first_ns = outcome.action == Action::kRefused
                                 ? kFirstBackoffAfterRefusalNs

@@ -2,14 +2,13 @@
 
 # The page's style and script, as string literals.
 foreach(file page.css page.js)
-  set(source ${PROJECT_SOURCE_DIR}/analysis/page/${file})
+  set(source ${PROJECT_SOURCE_DIR}/analysis/render/${file})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
   file(READ ${source} content)
   file(CONFIGURE OUTPUT ${generated}/${file}.inc CONTENT "R\"page(@content@)page\"" @ONLY)
 endforeach()
 
-opscope_sources(sources analysis analysis/diff analysis/memory analysis/page
-  analysis/trace cli)
+opscope_sources(sources analysis/* cli)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.cc$")
 add_library(opscope_desk STATIC ${sources})
 target_link_libraries(opscope_desk PUBLIC $<TARGET_NAME_IF_EXISTS:opscope_curl>

@@ -15,8 +15,8 @@ target_include_directories(opscope_internal SYSTEM INTERFACE ${generated})
 target_link_libraries(opscope_internal INTERFACE opscope_flatbuffers)
 add_dependencies(opscope_internal opscope_schema)
 
-opscope_sources(sources runtime report profiling profiling/pipeline
-  telemetry delegates client client/otlp c)
+opscope_sources(sources runtime report platform profiling profiling/pipeline
+  telemetry delegates delegates/intercept monitor client client/otlp c)
 add_library(opscope_objects OBJECT ${sources})
 target_link_libraries(opscope_objects PRIVATE opscope_internal opscope_xxhash
   opscope_protozero ZLIB::ZLIB)
@@ -24,9 +24,9 @@ target_include_directories(opscope_objects SYSTEM PRIVATE
   ${opscope_cpuinfo_include})
 
 # What no inference, stage or interpreter's set-up runs is built for size.
-opscope_sources(cold report client client/otlp c)
+opscope_sources(cold report platform monitor client client/otlp c)
 list(FILTER cold EXCLUDE REGEX
-  "/(client/(attachment|inference_counter|recording|tracker[a-z_]*|witness)|c/pipeline|report/hash)\\.cc$")
+  "/(monitor/(attachment|inference_counter|recording|tracker[a-z_]*|witness)|platform/(clock|thread)|c/pipeline|report/hash)\\.cc$")
 list(APPEND cold ${PROJECT_SOURCE_DIR}/profiling/plan_stats_read.cc)
 if(OPSCOPE_SANITIZE)
   opscope_unite(opscope_objects)

@@ -34,8 +34,9 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Sources include "opscope/FOLDER/FILE.h", as users do.
 set(opscope_include ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${opscope_include}/opscope)
-foreach(folder runtime report profiling telemetry delegates client c cc analysis
-    cli tests benchmarks)
+file(STRINGS ${PROJECT_SOURCE_DIR}/bazel/layers.bzl layers REGEX "^ +\"")
+list(TRANSFORM layers REPLACE "[ \",]" "")
+foreach(folder ${layers} tests benchmarks)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder}
     ${opscope_include}/opscope/${folder} SYMBOLIC)
 endforeach()

@@ -5,6 +5,7 @@ layer(
     srcs = glob(["**/*.cc"], exclude = ["example/**"]),
     hdrs = glob(["**/*.h"], exclude = ["example/**"]),
     deps = [
+        "//platform",
         "//profiling",
         "//report",
         "//runtime",

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "opscope/delegates/trampolines.h"
+#include "opscope/delegates/intercept/trampolines.h"
 #include "opscope/runtime/layouts.h"
 
 namespace opscope::delegates {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <new>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 
 namespace opscope::delegates {
 
@@ -63,7 +63,7 @@ void Probe::AddSubgraph(runtime::Context* context, int32_t index) {
   // The runtime goes through an interpreter's subgraphs in order.
   const auto building =
       std::find_if(views_.rbegin(), views_.rend(), [](const auto& view) {
-        return view->building_thread_ == profiling::CurrentThread();
+        return view->building_thread_ == platform::CurrentThread();
       });
   if (building != views_.rend() &&
       (*building)->taps_.size() <= static_cast<size_t>(index)) {
@@ -72,7 +72,7 @@ void Probe::AddSubgraph(runtime::Context* context, int32_t index) {
 }
 
 InterpreterView& Probe::StartView(const runtime::Context* primary) {
-  const uintptr_t thread = profiling::CurrentThread();
+  const uintptr_t thread = platform::CurrentThread();
   for (const auto& view : views_) {
     if (view->building_thread_ == thread) view->building_thread_ = 0;
   }

@@ -16,7 +16,7 @@
 #include "opscope/delegates/interpreter_view.h"
 #include "opscope/delegates/partition_labels.h"
 #include "opscope/delegates/vendor_kit.h"
-#include "opscope/profiling/mutex.h"
+#include "opscope/platform/mutex.h"
 
 namespace opscope::delegates {
 
@@ -100,7 +100,7 @@ class Probe {
   std::atomic<InterpreterView*> first_view_{nullptr};
 
   // Taken only while an interpreter is being built, and for reports.
-  mutable profiling::ForkSafeMutex mutex_;
+  mutable platform::ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<InterpreterView>> views_;  // Oldest first.
 };
 

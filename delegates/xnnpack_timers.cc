@@ -10,7 +10,7 @@
 #include <optional>
 #include <utility>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 
 namespace opscope::delegates {
 namespace {
@@ -110,7 +110,7 @@ void XnnpackTimers::StartTrial(const void* partition) {
   if (!runtime || runtime->is_profiling != 1) return;
   state_ = State::kOnTrial;
   running_ = static_cast<runtime::XnnpackRuntime*>(guess);
-  trial_start_ns_ = profiling::MonotonicNs();
+  trial_start_ns_ = platform::MonotonicNs();
 }
 
 void XnnpackTimers::Stop(const void* partition) {
@@ -138,7 +138,7 @@ void XnnpackTimers::Resume() {
   const uint64_t start_ns =
       static_cast<uint64_t>(after.start_seconds) * 1'000'000'000 +
       static_cast<uint64_t>(after.start_nanoseconds);
-  state_ = start_ns > trial_start_ns_ && start_ns <= profiling::MonotonicNs()
+  state_ = start_ns > trial_start_ns_ && start_ns <= platform::MonotonicNs()
                ? State::kProven
                : State::kRefused;
 }

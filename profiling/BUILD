@@ -5,6 +5,7 @@ layer(
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
     deps = [
+        "//platform",
         "//report",
         "//runtime",
     ],

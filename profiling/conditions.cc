@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "opscope/platform/device.h"
+
 namespace opscope::profiling {
 namespace {
 
@@ -13,7 +15,7 @@ constexpr size_t kIdle = 0;
 constexpr size_t kThermal = 3;
 constexpr size_t kCluster = 5;
 constexpr std::array<std::pair<const char*, const char*>,
-                     kCluster + Evidence::kMaxClusters>
+                     kCluster + platform::kMaxClusters>
     kBuiltIn = {{{"idle", "none"},
                  {"idle", "short"},
                  {"idle", "long"},

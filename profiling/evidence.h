@@ -21,8 +21,6 @@ struct TagSet {
 
 // Negative numbers are unknown. It is copied into the recorder's buffer.
 struct Evidence {
-  static constexpr int kMaxClusters = 4;
-
   int64_t idle_ns = -1;
   int64_t cpu_ns = -1;
   int64_t typical_ns = -1;

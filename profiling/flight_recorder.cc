@@ -91,7 +91,7 @@ void FlightRecorder::Read(report::PlanT& plan) const {
                     : slot == kTypical ? report::Kept::Typical
                                        : report::Kept::Latest;
     timeline.start_unix_ns =
-        Epoch::OfThisProcess().ToUnixNs(flight.start_ticks_);
+        platform::Epoch::OfThisProcess().ToUnixNs(flight.start_ticks_);
     timeline.ns = flight.ns_;
     timeline.status = flight.status_;
     timeline.is_partial = flight.is_partial_;

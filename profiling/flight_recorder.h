@@ -8,7 +8,7 @@
 #include <cstring>
 #include <memory>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/profiling/evidence.h"
 #include "opscope/report/timeline.h"
 
@@ -38,9 +38,9 @@ class Flight {
 
   template <typename Function>
   void ForEachSpan(Function visit) const {
-    const TickRate rate = TickRate::OfThisMachine();
+    const platform::TickRate rate = platform::TickRate::OfThisMachine();
     const auto since_start = [&](uint64_t ticks) {
-      return rate.ToNs(Elapsed(start_ticks_, ticks));
+      return rate.ToNs(platform::Elapsed(start_ticks_, ticks));
     };
     for (const uint64_t* word = words_; word < words_ + size_; word += 2) {
       const auto step = static_cast<uint32_t>(word[0] >> 32);
@@ -51,7 +51,8 @@ class Flight {
       }
       for (uint32_t i = 0; i < low >> 1; ++i, ++word) {
         const uint64_t start = since_start(word[1]);
-        visit(report::Span(start, Elapsed(start, since_start(word[2])),
+        visit(report::Span(start,
+                           platform::Elapsed(start, since_start(word[2])),
                            step + i, 0));
       }
     }

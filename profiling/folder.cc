@@ -91,13 +91,13 @@ void Folder::FoldChain(const Event& chain) {
   next_ += 1 + next_->number;
   if (steps == 0) return;
   counter_reads_ += steps + 1;
-  AddChildTicks(Elapsed(chain.value, ends[steps - 1]));
+  AddChildTicks(platform::Elapsed(chain.value, ends[steps - 1]));
   if (stats_ == nullptr)
     return statistics_.CountLoss(Loss::kOutOfMemory, steps);
   const size_t first_step =
       plan_->subgraphs[chain.subgraph].first_step + chain.number;
   flight().AddChain(first_step, chain.value, ends, steps);
-  const TickRate rate = rate_;
+  const platform::TickRate rate = rate_;
   uint64_t start = chain.value;
   uint64_t all_ns = 0;
   stats_->steps().AddEach(first_step, steps, steady(), [&](size_t i) {
@@ -121,16 +121,16 @@ void Folder::SelectPlan(const Plan* plan) {
   }
   stats_ = stats.get();
   // Only marks the plan as used; an inference's end sets the real time.
-  if (stats_->empty()) stats_->counts().last_used_ticks = Ticks();
+  if (stats_->empty()) stats_->counts().last_used_ticks = platform::Ticks();
 }
 
 void Folder::EndSpan(const Span& span, uint64_t end_ticks) {
-  const uint64_t ticks = Elapsed(span.begin.value, end_ticks);
+  const uint64_t ticks = platform::Elapsed(span.begin.value, end_ticks);
   counter_reads_ += 2;
   AddChildTicks(ticks);
   const int64_t step = StepOf(span.begin);
   if (step < 0) return;
-  const uint64_t ns = rate_.ToNs(Elapsed(span.child_ticks, ticks));
+  const uint64_t ns = rate_.ToNs(platform::Elapsed(span.child_ticks, ticks));
   flight().AddChain(step, span.begin.value, &end_ticks, 1);
   stats_->steps().Add(step, ns, steady());
   uncredited_ns_ += ns;
@@ -145,8 +145,8 @@ void Folder::EndInference(const Event& end) {
   depth_ = 0;
   if (stats_ == nullptr) return statistics_.CountBareInference(failed);
   CreditSelfTime();
-  const uint64_t ns =
-      std::max(credited_ns_, rate_.ToNs(Elapsed(start_ticks_, end.value)));
+  const uint64_t ns = std::max(
+      credited_ns_, rate_.ToNs(platform::Elapsed(start_ticks_, end.value)));
   PlanStats::Counts& counts = stats_->counts();
   ++counts.inferences;
   counts.failed += failed ? 1 : 0;

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdint>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/profiling/event.h"
 #include "opscope/profiling/statistics.h"
 
@@ -48,8 +48,8 @@ class Folder {
   bool steady() const { return (flags_ & kSteady) != 0; }
 
   Statistics& statistics_;
-  const TickRate rate_ = TickRate::OfThisMachine();
-  const uint64_t read_ps_ = PicosecondsPerRead();
+  const platform::TickRate rate_ = platform::TickRate::OfThisMachine();
+  const uint64_t read_ps_ = platform::PicosecondsPerRead();
 
   // The batch.
   const Event* next_ = nullptr;

@@ -10,8 +10,8 @@
 #include <mutex>
 #include <vector>
 
-#include "opscope/profiling/clock.h"
-#include "opscope/profiling/mutex.h"
+#include "opscope/platform/clock.h"
+#include "opscope/platform/mutex.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::profiling {
@@ -59,17 +59,17 @@ class MemoryHistory {
   // For a ForkHandler. The child's memory starts as its parent's, so the
   // history goes on, unless a thread was changing it.
   void ContinueInChild() {
-    if (mutex_.ReleaseInChild()) Renew(*this, /*abandon=*/true);
+    if (mutex_.ReleaseInChild()) platform::Renew(*this, /*abandon=*/true);
   }
 
  private:
-  uint64_t Now() const { return MonotonicNs() - start_ns_ + 1; }
+  uint64_t Now() const { return platform::MonotonicNs() - start_ns_ + 1; }
 
-  const uint64_t start_ns_ = MonotonicNs();
-  const uint64_t start_unix_ns_ = UnixNs();
+  const uint64_t start_ns_ = platform::MonotonicNs();
+  const uint64_t start_unix_ns_ = platform::UnixNs();
   std::atomic<uint64_t> first_inference_ns_{0};
 
-  Mutex mutex_;
+  platform::Mutex mutex_;
   MemoryCurve process_;
   MemoryCurve dynamic_;
   Id last_id_ = 0;

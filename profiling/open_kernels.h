@@ -12,7 +12,7 @@
 #include <string_view>
 #include <utility>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 
 namespace opscope::profiling {
 
@@ -52,19 +52,19 @@ class OpenKernels {
     span.id = next_id_++;
     span.name_size = static_cast<uint16_t>(
         name.copy(span.name_bytes.data(), span.name_bytes.size()));
-    span.start_ticks = Ticks();
+    span.start_ticks = platform::Ticks();
     return span.id;
   }
 
   std::optional<Ended> End(uint16_t id) {
-    const uint64_t now = Ticks();
+    const uint64_t now = platform::Ticks();
     Span* const end = spans_.data() + size_;
     Span* span = std::find_if(spans_.data(), end,
                               [&](const Span& open) { return open.id == id; });
     if (span == end) return std::nullopt;
-    const uint64_t ticks = Elapsed(span->start_ticks, now);
+    const uint64_t ticks = platform::Elapsed(span->start_ticks, now);
     if (span != spans_.data()) span[-1].inner_ticks += ticks;
-    const Ended ended = {*span, Elapsed(span->inner_ticks, ticks)};
+    const Ended ended = {*span, platform::Elapsed(span->inner_ticks, ticks)};
     std::copy(span + 1, end, span);
     --size_;
     return ended;

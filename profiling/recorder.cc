@@ -48,26 +48,27 @@ void Recorder::AddOwnWork(uint64_t ticks) {
 void Recorder::MakeRoom(size_t events) {
   if (cursor_ - events_.data() + events <= kSoftCapacity) return;
   // The pause is kept out of the self time of the spans that are open.
-  const uint64_t start = Ticks();
+  const uint64_t start = platform::Ticks();
   Fold(/*urgent=*/true);
-  *cursor_++ = {Elapsed(start, Ticks()), 0, 0, Kind::kPause};
+  *cursor_++ = {platform::Elapsed(start, platform::Ticks()), 0, 0,
+                Kind::kPause};
 }
 
 void Recorder::Begin(uint16_t subgraph, uint32_t node) {
   MakeRoom(1);
   last_span_ = cursor_;
-  *cursor_++ = {Ticks(), node, subgraph, Kind::kBegin};
+  *cursor_++ = {platform::Ticks(), node, subgraph, Kind::kBegin};
 }
 
 void Recorder::End() {
   if (last_span_ != cursor_ - 1) last_span_ = nullptr;
-  *cursor_++ = {Ticks(), 0, 0, Kind::kEnd};
+  *cursor_++ = {platform::Ticks(), 0, 0, Kind::kEnd};
 }
 
 uint64_t* Recorder::BeginChain(uint16_t subgraph, uint32_t position,
                                uint32_t steps) {
   MakeRoom(3 + Event::SpaceFor(steps * sizeof(uint64_t)));
-  *cursor_ = {Ticks(), position, subgraph, Kind::kChain};
+  *cursor_ = {platform::Ticks(), position, subgraph, Kind::kChain};
   return reinterpret_cast<uint64_t*>(cursor_ + 2);
 }
 

@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "opscope/platform/clock.h"
 #include "opscope/profiling/append_only_list.h"
-#include "opscope/profiling/clock.h"
 #include "opscope/profiling/event.h"
 #include "opscope/profiling/folder.h"
 #include "opscope/profiling/kernel_identity.h"

@@ -3,7 +3,7 @@
 #include <new>
 #include <utility>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/profiling/folder.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/paths.h"
@@ -123,9 +123,9 @@ void Statistics::FoldBacklog(Shard& shard) noexcept {
 }
 
 void Statistics::Read(bool reset, Reader& reader) {
-  const TickRate rate = TickRate::OfThisMachine();
-  const uint64_t now_ticks = Ticks();
-  const uint64_t now_unix_ns = UnixNs();
+  const platform::TickRate rate = platform::TickRate::OfThisMachine();
+  const uint64_t now_ticks = platform::Ticks();
+  const uint64_t now_unix_ns = platform::UnixNs();
   shards_.ForEach([&](Shard& shard) {
     const std::lock_guard lock(shard.mutex);
     FoldBacklog(shard);
@@ -133,8 +133,8 @@ void Statistics::Read(bool reset, Reader& reader) {
       if (stats == nullptr || stats->empty()) continue;
       report::PlanT plan = stats->Read();
       plan.last_used_unix_ns =
-          now_unix_ns -
-          rate.ToNs(Elapsed(stats->counts().last_used_ticks, now_ticks));
+          now_unix_ns - rate.ToNs(platform::Elapsed(
+                            stats->counts().last_used_ticks, now_ticks));
       reader.OnPlan(stats->plan(), plan);
       if (reset) stats->Clear();
     }
@@ -165,8 +165,9 @@ void Statistics::Read(bool reset, Reader& reader) {
 }
 
 void Statistics::ClearInChild() {
-  shards_.ForEach(
-      [](Shard& shard) { Renew(shard, shard.mutex.ReleaseInChild()); });
+  shards_.ForEach([](Shard& shard) {
+    platform::Renew(shard, shard.mutex.ReleaseInChild());
+  });
   for (auto& loss : losses_) loss = 0;
   bare_successes_ = bare_failures_ = 0;
 }

@@ -16,10 +16,10 @@
 #include <string_view>
 #include <vector>
 
+#include "opscope/platform/mutex.h"
 #include "opscope/profiling/append_only_list.h"
 #include "opscope/profiling/backlog.h"
 #include "opscope/profiling/limits.h"
-#include "opscope/profiling/mutex.h"
 #include "opscope/profiling/plan_stats.h"
 
 namespace opscope::profiling {
@@ -64,7 +64,7 @@ class Statistics {
   };
 
   struct Shard {
-    Mutex mutex;
+    platform::Mutex mutex;
     // Older than any events that a recorder holds.
     Backlog backlog;
     std::array<std::unique_ptr<PlanStats>, kMaxPlans> plans;
@@ -74,7 +74,7 @@ class Statistics {
   // A locked shard, or none.
   struct Lease {
     Shard* shard = nullptr;
-    std::unique_lock<Mutex> lock;
+    std::unique_lock<platform::Mutex> lock;
   };
 
   // Where Read puts what it finds.

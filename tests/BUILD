@@ -22,6 +22,8 @@ cc_test(
     name = "unit_tests",
     srcs = glob([
         "analysis/*_test.cc",
+        "monitor/trace_files_test.cc",
+        "platform/*_test.cc",
         "profiling/*_test.cc",
         "report/*_test.cc",
         "telemetry/*_test.cc",

@@ -7,8 +7,8 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "opscope/analysis/costs.h"
-#include "opscope/analysis/describe.h"
+#include "opscope/analysis/model/costs.h"
+#include "opscope/analysis/render/describe.h"
 
 namespace opscope::analysis {
 namespace {

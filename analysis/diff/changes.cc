@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "opscope/analysis/describe.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
 
 namespace opscope::analysis {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "opscope/analysis/describe.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/runtime/names.h"
 
 namespace opscope::analysis {

@@ -8,7 +8,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 #include "opscope/report/hash.h"
 
 namespace opscope::analysis {

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "opscope/analysis/summary.h"
+#include "opscope/analysis/model/summary.h"
 
 namespace opscope::analysis {
 

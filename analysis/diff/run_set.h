@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "opscope/analysis/summary.h"
+#include "opscope/analysis/model/summary.h"
 
 namespace opscope::analysis {
 

@@ -5,12 +5,12 @@
 #include <array>
 #include <cmath>
 
-#include "opscope/analysis/charts.h"
-#include "opscope/analysis/describe.h"
-#include "opscope/analysis/findings.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/findings/findings.h"
 #include "opscope/analysis/memory/view.h"
-#include "opscope/analysis/table.h"
+#include "opscope/analysis/render/charts.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
+#include "opscope/analysis/render/table.h"
 #include "opscope/report/series.h"
 
 namespace opscope::analysis {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "opscope/analysis/diff/diff.h"
-#include "opscope/analysis/json.h"
-#include "opscope/analysis/page/document.h"
+#include "opscope/analysis/render/document.h"
+#include "opscope/analysis/render/json.h"
 
 namespace opscope::analysis {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/render/format.h"
 
 namespace opscope::analysis {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "opscope/analysis/memory/query.h"
-#include "opscope/analysis/page/chart.h"
+#include "opscope/analysis/render/chart.h"
 
 namespace opscope::analysis {
 

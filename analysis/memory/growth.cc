@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/render/format.h"
 
 namespace opscope::analysis {
 namespace {

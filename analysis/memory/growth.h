@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "opscope/analysis/findings.h"
+#include "opscope/analysis/findings/findings.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::analysis {

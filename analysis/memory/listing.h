@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "opscope/analysis/listing.h"
 #include "opscope/analysis/memory/pairing.h"
 #include "opscope/analysis/memory/usage.h"
+#include "opscope/analysis/render/listing.h"
 
 namespace opscope::analysis {
 

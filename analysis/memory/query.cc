@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 
 namespace opscope::analysis {
 namespace {

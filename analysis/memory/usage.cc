@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
-#include "opscope/analysis/audit.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/findings/audit.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/runtime/layouts.h"
 #include "opscope/runtime/names.h"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "opscope/analysis/summary.h"
+#include "opscope/analysis/model/summary.h"
 
 namespace opscope::analysis {
 

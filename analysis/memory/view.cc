@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
-#include "opscope/analysis/describe.h"
-#include "opscope/analysis/format.h"
 #include "opscope/analysis/memory/charts.h"
 #include "opscope/analysis/memory/growth.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
 
 namespace opscope::analysis {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "opscope/analysis/json.h"
 #include "opscope/analysis/memory/query.h"
-#include "opscope/analysis/page/document.h"
+#include "opscope/analysis/render/document.h"
+#include "opscope/analysis/render/json.h"
 
 namespace opscope::analysis {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "opscope/analysis/describe.h"
+#include "opscope/analysis/render/describe.h"
 #include "opscope/report/timeline.h"
 
 namespace opscope::analysis {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "opscope/analysis/diagnosis.h"
+#include "opscope/analysis/findings/diagnosis.h"
 #include "opscope/analysis/trace/perfetto_writer.h"
 #include "opscope/analysis/trace/replay.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/render/format.h"
 
 namespace opscope::analysis {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "opscope/analysis/describe.h"
-#include "opscope/analysis/findings.h"
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/findings/findings.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/analysis/trace/frames.h"
 
 namespace opscope::analysis {

@@ -3,8 +3,8 @@
 #ifndef OPSCOPE_ANALYSIS_TRACE_PIPELINE_VIEW_H_
 #define OPSCOPE_ANALYSIS_TRACE_PIPELINE_VIEW_H_
 
-#include "opscope/analysis/json.h"
-#include "opscope/analysis/page/document.h"
+#include "opscope/analysis/render/document.h"
+#include "opscope/analysis/render/json.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::analysis {

@@ -6,7 +6,7 @@
 #include <map>
 #include <tuple>
 
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/render/format.h"
 #include "opscope/analysis/trace/frames.h"
 
 namespace opscope::analysis {

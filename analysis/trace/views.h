@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "opscope/analysis/listing.h"
+#include "opscope/analysis/render/listing.h"
 #include "opscope/analysis/trace/replay.h"
 
 namespace opscope::analysis {

@@ -10,12 +10,12 @@
 
 #include "opscope/benchmarks/overhead/sections.h"
 #include "opscope/benchmarks/overhead/subject.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 
 namespace opscope::benchmarks {
 namespace {
 
-using profiling::Ticks;
+using platform::Ticks;
 using telemetry::TelemetryStatusCode;
 using test::Runtime;
 
@@ -87,9 +87,9 @@ class Stopwatch final : public telemetry::TelemetryProfiler {
     pause_ns_ += static_cast<double>(rate_.ToNs(Ticks() - start)) - read_ns_;
   }
 
-  const profiling::TickRate rate_ = profiling::TickRate::OfThisMachine();
+  const platform::TickRate rate_ = platform::TickRate::OfThisMachine();
   const double read_ns_ =
-      static_cast<double>(profiling::PicosecondsPerRead()) / 1000;
+      static_cast<double>(platform::PicosecondsPerRead()) / 1000;
   TfLiteTelemetryProfilerStruct callbacks_ =
       telemetry::MakeTfLiteTelemetryProfilerStruct(this);
   TfLiteTelemetryProfilerStruct* timed_ = nullptr;
@@ -170,12 +170,12 @@ void MeasurePauses(int rounds) {
 void MeasureAttaching(int rounds) {
   const auto create_ns = [](bool is_monitored) {
     cli::Session session(Runtime(), test::ModelPath(kModel));
-    const uint64_t start = profiling::MonotonicNs();
+    const uint64_t start = platform::MonotonicNs();
     // The client keeps it, so its memory is new each time.
     const Monitor monitor =
         is_monitored ? DefaultClient().CreateMonitor(kModel) : Monitor("");
     session.Create(Runtime().CreateOptions(monitor.get()));
-    return static_cast<double>(profiling::MonotonicNs() - start);
+    return static_cast<double>(platform::MonotonicNs() - start);
   };
   std::vector<double> added(std::min(rounds, 51));
   for (double& ms : added) ms = (create_ns(true) - create_ns(false)) / 1e6;

@@ -1,6 +1,6 @@
 #include "opscope/benchmarks/overhead/peers.h"
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 
 #ifdef OPSCOPE_WITH_PEERS
 #include <hdr/hdr_histogram.h>
@@ -18,11 +18,11 @@ class Nothing final : public EmptyProfiler {};
 class TwoReads final : public EmptyProfiler {
  public:
   uint32_t ReportBeginOpInvokeEvent(const char*, int64_t, int64_t) override {
-    start_ = profiling::Ticks();
+    start_ = platform::Ticks();
     return 0;
   }
   void ReportEndOpInvokeEvent(uint32_t) override {
-    total_ += profiling::Ticks() - start_;
+    total_ += platform::Ticks() - start_;
   }
 
  private:
@@ -46,11 +46,11 @@ class HdrHistograms final : public EmptyProfiler {
 
   uint32_t ReportBeginOpInvokeEvent(const char*, int64_t node,
                                     int64_t) override {
-    start_ = profiling::Ticks();
+    start_ = platform::Ticks();
     return node;
   }
   void ReportEndOpInvokeEvent(uint32_t node) override {
-    Record(node, profiling::Ticks() - start_);
+    Record(node, platform::Ticks() - start_);
   }
   void ReportOpInvokeEvent(const char*, uint64_t microseconds, int64_t node,
                            int64_t) override {
@@ -87,11 +87,11 @@ class OpenTelemetry final : public EmptyProfiler {
   uint32_t ReportBeginOpInvokeEvent(const char* name, int64_t node,
                                     int64_t) override {
     name_ = name;
-    start_ns_ = profiling::MonotonicNs();
+    start_ns_ = platform::MonotonicNs();
     return node;
   }
   void ReportEndOpInvokeEvent(uint32_t node) override {
-    Record(name_, node, profiling::MonotonicNs() - start_ns_);
+    Record(name_, node, platform::MonotonicNs() - start_ns_);
   }
   void ReportOpInvokeEvent(const char* name, uint64_t microseconds,
                            int64_t node, int64_t) override {

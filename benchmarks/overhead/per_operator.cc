@@ -10,7 +10,7 @@
 
 #include "opscope/benchmarks/overhead/sections.h"
 #include "opscope/benchmarks/overhead/subject.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/tests/support/allocations.h"
 
 namespace opscope::benchmarks {
@@ -59,9 +59,9 @@ double SampledNs() {
   test::Interpreter interpreter("chain", monitor.get(), {xnnpack.get()});
   std::vector<double> times(301);
   for (double& time : times) {
-    const uint64_t start = profiling::MonotonicNs();
+    const uint64_t start = platform::MonotonicNs();
     interpreter.Run();
-    time = static_cast<double>(profiling::MonotonicNs() - start) / kOperators;
+    time = static_cast<double>(platform::MonotonicNs() - start) / kOperators;
   }
   return Median(times);
 }

@@ -9,7 +9,7 @@
 
 #include "opscope/benchmarks/overhead/sections.h"
 #include "opscope/benchmarks/overhead/subject.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/report/series.h"
 
 namespace opscope::benchmarks {
@@ -25,8 +25,8 @@ struct UnitCosts {
 // As after a real inference: the caches are cold, and so much time has passed
 // that opscope reads its thread's CPU clock again.
 double TimeAfterARestNs(Subject& subject) {
-  const uint64_t end = profiling::MonotonicNs() + 1'000'000;
-  while (profiling::MonotonicNs() < end) EvictCaches();
+  const uint64_t end = platform::MonotonicNs() + 1'000'000;
+  while (platform::MonotonicNs() < end) EvictCaches();
   return subject.TimeNs(1);
 }
 
@@ -60,9 +60,9 @@ double SampledKernelNs(int rounds) {
   test::Interpreter interpreter(test::kFace, monitor.get(), {xnnpack.get()});
   const auto time_at = [&](OpscopeLevel level) {
     monitor.SetLevel(level);
-    const uint64_t start = profiling::MonotonicNs();
+    const uint64_t start = platform::MonotonicNs();
     interpreter.Run();
-    return static_cast<double>(profiling::MonotonicNs() - start);
+    return static_cast<double>(platform::MonotonicNs() - start);
   };
   std::vector<double> added(size_t{5} * rounds);
   for (double& ns : added) {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/tests/support/client_fixture.h"
 
 namespace opscope::benchmarks {
@@ -109,13 +109,13 @@ void Subject::RestartLiteRtsProfiler() {
 
 double Subject::TimeNs(int inferences) {
   if (which_ == kLiteRtProfiler) RestartLiteRtsProfiler();
-  const uint64_t start = profiling::MonotonicNs();
+  const uint64_t start = platform::MonotonicNs();
   if (interpreter_) interpreter_->Run(inferences);
   for (int i = 0; compiled_ && i < inferences; ++i) {
     if (compiled_->Infer() != runtime::kOk)
       throw std::runtime_error("an inference failed");
   }
-  return static_cast<double>(profiling::MonotonicNs() - start) / inferences;
+  return static_cast<double>(platform::MonotonicNs() - start) / inferences;
 }
 
 void EvictCaches() {

@@ -10,8 +10,8 @@
 #include <new>
 #include <protozero/pbf_reader.hpp>
 
-#include "opscope/client/system.h"
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
+#include "opscope/platform/system.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/version.h"
 
@@ -168,9 +168,11 @@ uint64_t BackoffNs(uint64_t first_ns, uint64_t failures) {
   uint64_t ns = first_ns;
   for (uint64_t i = 1; i < failures && ns < kLongestNs; ++i) ns += ns / 2;
   ns = std::min(ns, kLongestNs);
-  return ns / 2 +
-         report::Hasher().Add(LaunchId()).Add(profiling::UptimeNs()).value() %
-             ns;
+  return ns / 2 + report::Hasher()
+                          .Add(platform::LaunchId())
+                          .Add(platform::UptimeNs())
+                          .value() %
+                      ns;
 }
 
 Outcome Send(const Request& request, const Config& config,
@@ -198,7 +200,7 @@ Outcome Send(const Request& request, const Config& config,
   HttpResponse response(is_cancelled);
   // Compressing took time, in which consent may have gone.
   if (!is_cancelled()) transport(http, response);
-  return Outcome::Of(response, profiling::UnixNs());
+  return Outcome::Of(response, platform::UnixNs());
 }
 
 }  // namespace opscope::client::otlp

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "opscope/profiling/thread.h"
+#include "opscope/platform/thread.h"
 
 namespace opscope::profiling {
 
@@ -18,7 +18,7 @@ EventRing::Chunk* EventRing::Claim(Cursor& cursor) {
   const uint64_t recycled =
       CountOf(chunk.state.exchange(cursor.state, std::memory_order_acq_rel));
   recycled_events_.fetch_add(recycled, std::memory_order_release);
-  const ThreadIdentity& thread = IdentifyThread();
+  const platform::ThreadIdentity& thread = platform::IdentifyThread();
   std::array<uint64_t, 2> name;
   std::memcpy(name.data(), thread.name.data(), sizeof(name));
   chunk.thread.store(thread.id, std::memory_order_release);

@@ -100,7 +100,7 @@ void Pipeline::ReadStatistics(bool reset, report::ReportT& report) {
     ReadStage(*stage, reset, labels, AppendNamed(stage->name, pipeline.stages));
     first_ns = std::min(first_ns, ~Take(stage->inverted_first_ns, reset));
     last_ns = std::max(last_ns, Take(stage->last_ns, reset));
-    pipeline.active_ns = Elapsed(first_ns, last_ns);
+    pipeline.active_ns = platform::Elapsed(first_ns, last_ns);
   }
   for (const auto& stream : streams_) {
     report::StreamT& into = AppendNamed(stream->name, pipeline.streams);

@@ -14,8 +14,8 @@
 #include <string_view>
 #include <vector>
 
-#include "opscope/profiling/clock.h"
-#include "opscope/profiling/mutex.h"
+#include "opscope/platform/clock.h"
+#include "opscope/platform/mutex.h"
 #include "opscope/profiling/pipeline/event_ring.h"
 #include "opscope/profiling/pipeline/shared_series.h"
 #include "opscope/profiling/pipeline/tables.h"
@@ -103,7 +103,7 @@ class Pipeline {
 
   uint64_t Now() const {
     return options_.clock != nullptr ? options_.clock(options_.clock_data)
-                                     : epoch_.ToUnixNs(Ticks());
+                                     : epoch_.ToUnixNs(platform::Ticks());
   }
   // One bit per report::TraceKind that goes to the ring.
   void SetEventMask(uint32_t kinds) { mask_ = options_.events > 0 ? kinds : 0; }
@@ -121,7 +121,7 @@ class Pipeline {
 
   const std::string name_;
   const PipelineOptions options_;
-  const Epoch epoch_ = Epoch::OfThisProcess();
+  const platform::Epoch epoch_ = platform::Epoch::OfThisProcess();
   // Never reused in the process.
   const uint64_t id_;
   std::atomic<uint32_t> mask_{0};
@@ -137,7 +137,7 @@ class Pipeline {
   std::array<Counter, static_cast<size_t>(Loss::kCount)> losses_{};
 
   // Never taken by a mark.
-  ForkSafeMutex mutex_;
+  platform::ForkSafeMutex mutex_;
   std::vector<std::unique_ptr<Stage>> stages_;
   std::vector<std::unique_ptr<Stream>> streams_;
 };

@@ -150,7 +150,7 @@ inline void Marks::Finish(Thread& thread, uint64_t now) {
   Raise(stage.inverted_first_ns, ~work.start_ns);
   stage.last_ns.store(now, std::memory_order_relaxed);
   pipeline.frames_.Note(work.frame, work.start_ns,
-                        Elapsed(work.credited_ns, ns));
+                        platform::Elapsed(work.credited_ns, ns));
   if (Work* outer = InnermostWork(thread, pipeline)) outer->credited_ns += ns;
 }
 
@@ -217,7 +217,8 @@ void Marks::Throttle(Stage& stage, bool throttled) {
     since = stage.throttled_since.exchange(kNever);
     if (pipeline.paused_ || since == kNever) return;
     Count(stage.throttled_ns,
-          Elapsed(std::max<uint64_t>(since, pipeline.resumed_ns_), now));
+          platform::Elapsed(std::max<uint64_t>(since, pipeline.resumed_ns_),
+                            now));
   }
   Record(ThisThread(), pipeline, TraceKind::Throttle, stage.number, 0, now, 0,
          throttled ? 1 : 0);
@@ -233,7 +234,8 @@ void Marks::Drop(Stage& stage, int64_t frame, std::string_view reason) {
       known != nullptr ? Take(known->work_ns, /*reset=*/true) : 0;
   if (Work* work = InnermostWork(thread, pipeline);
       work != nullptr && work->is_recorded && work->frame == frame) {
-    const uint64_t so_far = Elapsed(work->start_ns + work->credited_ns, now);
+    const uint64_t so_far =
+        platform::Elapsed(work->start_ns + work->credited_ns, now);
     work->credited_ns += so_far;
     wasted_ns += so_far;
   }
@@ -305,7 +307,8 @@ bool Marks::Inference(uint64_t plan_key, uint64_t start_ticks,
   if (work == nullptr) return false;
   Pipeline& pipeline = work->stage->pipeline;
   const uint64_t start_ns = pipeline.epoch_.ToUnixNs(start_ticks);
-  const uint64_t ns = Elapsed(start_ns, pipeline.epoch_.ToUnixNs(end_ticks));
+  const uint64_t ns =
+      platform::Elapsed(start_ns, pipeline.epoch_.ToUnixNs(end_ticks));
   if (suspended) {
     pipeline.resumed_ns_ = start_ns + ns;
   } else if (work->kind == TraceKind::Begin) {

@@ -1,11 +1,11 @@
-#include "opscope/analysis/attribution.h"
+#include "opscope/analysis/attribution/attribution.h"
 
 #include <gmock/gmock.h>
 
 #include <functional>
 #include <random>
 
-#include "opscope/analysis/alignment.h"
+#include "opscope/analysis/attribution/alignment.h"
 
 namespace opscope::analysis {
 namespace {

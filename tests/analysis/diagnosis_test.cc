@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "opscope/analysis/findings.h"
+#include "opscope/analysis/findings/findings.h"
 #include "opscope/report/series.h"
 #include "opscope/tests/support/made_reports.h"
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "opscope/analysis/error.h"
+#include "opscope/analysis/model/error.h"
 #include "opscope/tests/support/made_reports.h"
 
 namespace opscope::analysis {

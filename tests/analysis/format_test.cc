@@ -1,8 +1,8 @@
-#include "opscope/analysis/format.h"
+#include "opscope/analysis/render/format.h"
 
 #include <gtest/gtest.h>
 
-#include "opscope/analysis/table.h"
+#include "opscope/analysis/render/table.h"
 
 namespace opscope::analysis {
 namespace {

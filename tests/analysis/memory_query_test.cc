@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "opscope/analysis/error.h"
 #include "opscope/analysis/memory/query.h"
+#include "opscope/analysis/model/error.h"
 #include "opscope/tests/support/made_reports.h"
 
 namespace opscope::analysis {

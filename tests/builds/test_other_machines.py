@@ -6,12 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from programs import BUILD, DEPS, FACE, SOURCE, as_json, run
+from programs import BUILD, DEPS, FACE, LAYERS, SOURCE, as_json, run
 
 ARM = SOURCE / "build-arm"
 RUNTIME = DEPS / "runtimes/2.19/libjnitensorflowlite.so"
 CROSS_LIBRARIES = Path("/usr/aarch64-linux-gnu")
-LAYERS = ["runtime", "report", "profiling", "telemetry", "delegates", "client", "c"]
 # Cores, their part number, and their highest frequency in kHz: Cortex-A55, A78, X1.
 PHONE = [(4, 0xD05, 1800000), (3, 0xD41, 2400000), (1, 0xD44, 2840000)]
 
@@ -153,7 +152,7 @@ def test_the_device_library_compiles(compiler, tmp_path):
     ]
     sources = [
         path
-        for layer in LAYERS
+        for layer in LAYERS[: LAYERS.index("cc")]
         for path in (SOURCE / layer).rglob("*.cc")
         if path.parent.name not in ("curl", "example")
     ]
@@ -177,11 +176,11 @@ def test_the_device_library_compiles(compiler, tmp_path):
 
 
 SLEEPER = """
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/tests/support/clock_faults.h"
 #include <cstdio>
 int main() {
-  using namespace opscope::profiling;
+  using namespace opscope::platform;
   const Epoch& epoch = Epoch::OfThisProcess();
   const uint64_t start = Ticks();
   opscope::test::ClockFaults clock;
@@ -194,7 +193,7 @@ int main() {
 
 
 def test_gaps_and_dates_count_a_suspend_on_arm32(tmp_path):
-    sources = [SOURCE / "profiling/clock.cc", SOURCE / "tests/support/clock_faults.cc"]
+    sources = [SOURCE / "platform/clock.cc", SOURCE / "tests/support/clock_faults.cc"]
     flags = ["-static", "-Wno-psabi", "-Wl,--wrap=clock_gettime", f"-I{BUILD}/include"]
     compiler = ["arm-linux-gnueabihf-g++", *flags, *sources, "-xc++", "-"]
     run(*compiler, input=SLEEPER, cwd=tmp_path)

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <string>
 
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/load.h"
 #include "opscope/c/reports.h"
 #include "opscope/report/file.h"
 #include "opscope/tests/support/harness.h"

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/load.h"
 #include "opscope/report/merge.h"
 #include "opscope/tests/support/client_fixture.h"
 #include "opscope/tests/support/harness.h"

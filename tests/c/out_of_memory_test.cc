@@ -3,7 +3,7 @@
 #include <array>
 #include <filesystem>
 
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/load.h"
 #include "opscope/c/delegate.h"
 #include "opscope/c/plugin.h"
 #include "opscope/tests/support/client_fixture.h"

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <thread>
 
-#include "opscope/profiling/mutex.h"
+#include "opscope/platform/mutex.h"
 #include "opscope/tests/support/client_fixture.h"
 #include "opscope/tests/support/harness.h"
 #include "opscope/tests/support/scripted_delegate.h"
@@ -170,7 +170,7 @@ TEST_F(ExitTest, FromASignalHandlerThatInterruptsAReportDoesNotHang) {
               mkfifo(pipe.c_str(), S_IRWXU);
               // NOLINTNEXTLINE(bugprone-signal-handler): apps do this.
               signal(SIGALRM, [](int) {
-                if (!profiling::Mutex::IsAnyHeldByThisThread()) return;
+                if (!platform::Mutex::IsAnyHeldByThisThread()) return;
                 signal(SIGALRM, SIG_DFL);
                 ualarm(0, 0);
                 std::exit(0);

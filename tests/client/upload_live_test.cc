@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 #include "opscope/tests/support/client_fixture.h"
 #include "opscope/tests/support/clock_faults.h"
 #include "opscope/tests/support/harness.h"
@@ -35,7 +35,7 @@ class UploadTest : public ::testing::Test, public ClientFixture {
 
   // The windows that last over a minute, or lie more than a minute from now.
   int CountStrangeDates() const {
-    const uint64_t now = profiling::UnixNs();
+    const uint64_t now = platform::UnixNs();
     return std::count_if(dates.begin(), dates.end(), [&](const auto& window) {
       return window.first >= window.second || window.second > now ||
              window.first < now - kMinuteNs;
@@ -164,7 +164,7 @@ TEST_F(UploadTest, AClockThatWasWrongSpoilsOnlyWhatWasSentMeanwhile) {
 
 TEST_F(UploadTest, WindowsThatWaitedThroughAWrongClockAllArriveWithSaneDates) {
   const auto in_1970 =
-      -std::chrono::seconds(profiling::UnixNs() / 1'000'000'000 - 3600);
+      -std::chrono::seconds(platform::UnixNs() / 1'000'000'000 - 3600);
   for (const std::chrono::seconds error :
        {std::chrono::seconds(hours(30 * 24)), in_1970}) {
     for (const int wrong_window : {0, 1}) {

@@ -8,10 +8,10 @@
 #include <iterator>
 #include <random>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/json.h"
-#include "opscope/analysis/load.h"
-#include "opscope/analysis/render.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/json.h"
+#include "opscope/analysis/render/render.h"
 #include "opscope/c/plugin.h"
 #include "opscope/client/otlp/config.h"
 #include "opscope/client/otlp/encoder.h"

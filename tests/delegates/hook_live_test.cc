@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "opscope/analysis/describe.h"
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/describe.h"
 #include "opscope/tests/support/allocations.h"
 #include "opscope/tests/support/harness.h"
 #include "opscope/tests/support/scripted_delegate.h"

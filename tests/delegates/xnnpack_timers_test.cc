@@ -13,7 +13,7 @@
 #include <cstring>
 #include <memory>
 
-#include "opscope/profiling/clock.h"
+#include "opscope/platform/clock.h"
 
 namespace opscope::delegates {
 namespace {
@@ -27,9 +27,9 @@ class Timers : public ::testing::Test {
     timers_.Stop(&partition_);
     const bool was_off = runtime_->is_profiling == 0;
     if (!was_off && notes_its_start) {
-      const uint64_t before = profiling::MonotonicNs();
-      while (profiling::MonotonicNs() == before) continue;
-      const auto now = static_cast<int64_t>(profiling::MonotonicNs());
+      const uint64_t before = platform::MonotonicNs();
+      while (platform::MonotonicNs() == before) continue;
+      const auto now = static_cast<int64_t>(platform::MonotonicNs());
       runtime_->start_seconds = now / 1'000'000'000;
       runtime_->start_nanoseconds = now % 1'000'000'000;
     }

@@ -2,11 +2,9 @@ import re
 import shutil
 
 import pytest
-from programs import BUILD, CONSUMER, DEPS, FACE, SOURCE, run
+from programs import BUILD, CONSUMER, DEPS, FACE, LAYERS, SOURCE, run
 
 HEADERS = DEPS / "android-2.12.0/headers"
-LAYERS = ["runtime", "report", "profiling", "telemetry", "delegates"]
-LAYERS += ["client", "c", "cc", "analysis", "cli"]
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +104,4 @@ def test_a_folder_includes_only_from_those_before_it():
         for path in (SOURCE / layer).rglob("*.[ch]*"):
             used = re.findall(r'#include ["<]opscope/(\w+)/', path.read_text())
             assert set(used) <= set(LAYERS[: rank + 1]), path
+    assert not list(SOURCE.glob("analysis/*.[ch]*")), "each has a subfolder"

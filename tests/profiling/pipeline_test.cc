@@ -6,7 +6,7 @@
 #include <set>
 #include <thread>
 
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/load.h"
 #include "opscope/analysis/trace/frames.h"
 #include "opscope/analysis/trace/pipeline_view.h"
 #include "opscope/analysis/trace/views.h"

@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "opscope/client/recording.h"
-#include "opscope/client/report_builder.h"
+#include "opscope/monitor/recording.h"
+#include "opscope/monitor/report_builder.h"
 #include "opscope/tests/support/allocations.h"
 
 namespace opscope::profiling {
@@ -31,7 +31,8 @@ class RecorderTest : public ::testing::Test {
   Recorder& Start() {
     Recorder& recorder = *recording_.recorders().Borrow();
     recorder.SetPlan(*plan_);
-    recorder.BeginInference(Ticks(), kSteady | kStartSeen | kDetailed);
+    recorder.BeginInference(platform::Ticks(),
+                            kSteady | kStartSeen | kDetailed);
     return recorder;
   }
 
@@ -43,7 +44,7 @@ class RecorderTest : public ::testing::Test {
   }
 
   static void Finish(Recorder& recorder) {
-    recorder.EndInference(Ticks(), 0);
+    recorder.EndInference(platform::Ticks(), 0);
     RecorderPool::GiveBack(recorder);
   }
 
@@ -55,7 +56,7 @@ class RecorderTest : public ::testing::Test {
 
   const report::PlanT& Take() {
     report_ = {};
-    client::ReportBuilder builder("model", report_);
+    monitor::ReportBuilder builder("model", report_);
     recording_.recorders().Flush();
     recording_.statistics().Read(/*reset=*/true, builder);
     builder.Finish();
@@ -68,7 +69,7 @@ class RecorderTest : public ::testing::Test {
 
   Graph graph_;
   Layout layout_;
-  client::Recording recording_{"model", {}};
+  monitor::Recording recording_{"model", {}};
   const Plan* plan_;
   report::ReportT report_;
 };

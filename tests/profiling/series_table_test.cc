@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "opscope/profiling/clock.h"
 #include "opscope/profiling/kernel_sampler.h"
 
 namespace opscope::profiling {
@@ -35,26 +34,6 @@ TEST(SeriesTable, AgreesWithThePlainSeriesFromZeroToHours) {
     table.Clear();
     EXPECT_EQ(table.Read(1), nullptr);
   }
-}
-
-TEST(TickRate, RoundsDownAndSurvivesLongDurations) {
-  const TickRate rate(0.375);
-  EXPECT_EQ(rate.ToNs(7), 2U);
-  EXPECT_EQ(rate.ToNs(uint64_t{8} << 50), uint64_t{3} << 50);
-  EXPECT_EQ(Elapsed(10, 3), 0U);
-}
-
-TEST(TickRate, AgreesWithTheSystemClock) {
-  const TickRate rate = TickRate::OfThisMachine();
-  // Whatever delays this thread, the outer interval contains the inner ones.
-  const uint64_t outer_start = MonotonicNs();
-  const uint64_t start = Ticks();
-  const uint64_t inner_start = MonotonicNs();
-  uint64_t inner_ns = 0;
-  while (inner_ns < 20'000'000) inner_ns = MonotonicNs() - inner_start;
-  const auto ns = static_cast<double>(rate.ToNs(Ticks() - start));
-  EXPECT_LT(ns, static_cast<double>(MonotonicNs() - outer_start) * 1.002);
-  EXPECT_GT(ns, static_cast<double>(inner_ns) * 0.998);
 }
 
 TEST(KernelSampler, SpendsItsBudget) {

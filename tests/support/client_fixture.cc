@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <protozero/pbf_reader.hpp>
 
-#include "opscope/analysis/load.h"
-#include "opscope/analysis/summary.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/model/summary.h"
 
 namespace opscope::test {
 namespace {

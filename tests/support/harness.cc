@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "opscope/analysis/error.h"
-#include "opscope/analysis/load.h"
-#include "opscope/analysis/render.h"
+#include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/load.h"
+#include "opscope/analysis/render/render.h"
 #include "opscope/cli/inputs.h"
 #include "opscope/report/series.h"
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "opscope/analysis/json.h"
-#include "opscope/analysis/summary.h"
+#include "opscope/analysis/model/summary.h"
+#include "opscope/analysis/render/json.h"
 #include "opscope/cc/delegate.h"
 #include "opscope/cc/monitor.h"
 #include "opscope/cli/delegate_loader.h"

@@ -13,7 +13,7 @@
 #include <optional>
 #include <thread>
 
-#include "opscope/analysis/load.h"
+#include "opscope/analysis/model/load.h"
 #include "opscope/analysis/trace/frames.h"
 #include "opscope/analysis/trace/pipeline_view.h"
 #include "opscope/analysis/trace/views.h"

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import runpy
 import subprocess
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["OPSCOPE_BUILD"])
 DEPS = Path(os.environ["OPSCOPE_DEPS"])
+LAYERS = runpy.run_path(str(SOURCE / "bazel/layers.bzl"))["LAYERS"]
 COMMAND = BUILD / "bin/opscope"
 FACE = DEPS / "models/face_detection_short_range.tflite"
 RUNTIMES = {

@@ -1,0 +1,209 @@
+#include "opscope/analysis/findings/findings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "opscope/analysis/findings/diagnosis.h"
+#include "opscope/analysis/memory/growth.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
+#include "opscope/runtime/layouts.h"
+#include "opscope/runtime/names.h"
+
+namespace opscope::analysis {
+namespace {
+
+using report::EventKind;
+
+// Of the inference, for what is left on the CPU.
+constexpr double kCostlyShare = 0.2;
+
+std::string Quote(const std::string& message) {
+  return message.empty() ? "" : " The runtime says: " + message;
+}
+
+std::optional<double> CpuShare(const Analysis& analysis) {
+  const std::optional<double>& delegated = analysis.audit.coverage_by_time;
+  return delegated ? std::optional(1 - *delegated) : std::nullopt;
+}
+
+std::string WhereItRuns(const ModelSummary& summary) {
+  std::set<std::string> owners;
+  for (const NodeSummary& node : summary.nodes) {
+    if (node.placement == Placement::kUnknown) continue;
+    owners.insert(node.partition ? LaneOf(summary, node) : "the CPU");
+  }
+  return fmt::format("{}", fmt::join(owners, " and "));
+}
+
+void FindFallback(Analysis& analysis) {
+  const Audit& audit = analysis.audit;
+  const ModelSummary& summary = analysis.summary;
+  if (!audit.is_fallback) return;
+  analysis.findings.push_back(
+      {"fallback",
+       fmt::format("The app expects {}, but {} of {} ran without it: the model "
+                   "last ran on {}.",
+                   audit.expected_delegate, audit.fallback_inferences,
+                   FormatCount(summary.inferences, "inference"),
+                   WhereItRuns(summary)),
+       Ratio(audit.fallback_inferences, summary.inferences)});
+}
+
+void FindDelegateTrouble(Analysis& analysis) {
+  const Audit& audit = analysis.audit;
+  const ModelSummary& summary = analysis.summary;
+  if (audit.delegations.empty() && summary.partitions.empty() &&
+      !audit.cpu_nodes.empty()) {
+    analysis.findings.push_back(
+        {"no_delegate",
+         fmt::format(
+             "No delegate was applied: all {} run on TFLite's own CPU kernels. "
+             "XNNPACK is usually faster, but the C API may not add it by "
+             "itself.",
+             FormatCount(audit.cpu_nodes.size(), "node")),
+         CpuShare(analysis)});
+  }
+  for (const Delegation& delegation : audit.delegations) {
+    const std::string times =
+        delegation.attempts > 1 ? fmt::format(", {} times", delegation.attempts)
+                                : "";
+    if (delegation.code != runtime::kOk) {
+      analysis.findings.push_back(
+          {"delegate_failed",
+           fmt::format("Applying {} failed ({}{}); the model last ran on {}.{}",
+                       delegation.title(), runtime::StatusName(delegation.code),
+                       times, WhereItRuns(summary),
+                       Quote(delegation.message))});
+    } else if (delegation.claimed == 0 && delegation.left > 0 &&
+               // Mopping up after another delegate, it may well find nothing.
+               (delegation.ordinal == 1 ||
+                delegation.delegate != runtime::kXnnpackDelegate)) {
+      analysis.findings.push_back(
+          {"delegate_claimed_nothing",
+           fmt::format(
+               "{} claimed none of the {} that it was offered{}.{}",
+               (delegation.delegate.empty() ? "The " : "") + delegation.title(),
+               FormatCount(delegation.left, "node"), times,
+               Quote(delegation.message))});
+    }
+  }
+}
+
+bool IsControlFlow(const NodeSummary& node) {
+  const std::string& type = node.node->type;
+  return type == "WHILE" || type == "IF" || type == "CALL_ONCE";
+}
+
+std::string Evidence(const Analysis& analysis, const NodeSummary& node) {
+  std::string text;
+  for (const Split& split : analysis.audit.splits) {
+    if (std::find(split.nodes.begin(), split.nodes.end(), &node) ==
+        split.nodes.end())
+      continue;
+    text = fmt::format(" It splits two partitions of {}; {} cross there.",
+                       ShortDelegateName(split.before->partition.delegate),
+                       FormatBytes(split.bytes_out + split.bytes_in));
+  }
+  const std::string rejections = DescribeRejections(node);
+  return rejections.empty() ? text : fmt::format("{} {}.", text, rejections);
+}
+
+void FindCostlyCpuNodes(Analysis& analysis) {
+  if (analysis.audit.delegated_nodes == 0) return;
+  const Costs& costs = analysis.costs;
+  double rest_ns = 0;
+  std::vector<const NodeSummary*> rest;
+  for (const NodeSummary* node : analysis.audit.cpu_nodes) {
+    const double ns = costs.NsOf(node->time.get()).value_or(0);
+    if (ns == 0 || IsControlFlow(*node)) continue;
+    if (costs.ShareOf(ns) < kCostlyShare) {
+      rest_ns += ns;
+      rest.push_back(node);
+      continue;
+    }
+    analysis.findings.push_back(
+        {"cpu_operator",
+         fmt::format("One operator left on the CPU takes {} of the time: {}, "
+                     "{} per inference.{}",
+                     FormatShare(costs.ShareOf(ns)), DescribeNode(*node),
+                     FormatDuration(ns), Evidence(analysis, *node)),
+         costs.ShareOf(ns)});
+  }
+  if (costs.ShareOf(rest_ns) < kCostlyShare) return;
+  analysis.findings.push_back(
+      {"cpu_operators",
+       fmt::format("{} left on the CPU together take {} of the time, {} per "
+                   "inference. The "
+                   "slowest is {}.{}",
+                   FormatCount(rest.size(), "operator"),
+                   FormatShare(costs.ShareOf(rest_ns)), FormatDuration(rest_ns),
+                   DescribeNode(*rest[0]), Evidence(analysis, *rest[0])),
+       costs.ShareOf(rest_ns)});
+}
+
+void FindFailures(Analysis& analysis) {
+  const ModelSummary& summary = analysis.summary;
+  const uint64_t failures = summary.failed - summary.cancelled;
+  if (failures == 0) return;
+  const report::EventT* commonest = nullptr;
+  for (const auto& event : summary.model->events) {
+    if ((event->kind == EventKind::Failure ||
+         event->kind == EventKind::FailureAfter) &&
+        event->code != runtime::kCancelled &&
+        (commonest == nullptr || event->count > commonest->count)) {
+      commonest = event.get();
+    }
+  }
+  std::string text = fmt::format("{} of {} failed", failures,
+                                 FormatCount(summary.inferences, "inference"));
+  if (commonest != nullptr && commonest->node >= 0) {
+    text += (commonest->count < failures ? ", most often" : "") +
+            DescribeSite(summary, *commonest);
+  }
+  text += ".";
+  const bool lost_delegate =
+      analysis.audit.delegated_nodes == 0 && !summary.partitions.empty();
+  if (lost_delegate) text += " The model has since fallen back to the CPU.";
+  analysis.findings.push_back(
+      {"failures",
+       text + (commonest != nullptr ? Quote(commonest->message) : ""),
+       lost_delegate ? std::nullopt
+                     : std::optional(Ratio(failures, summary.inferences))});
+}
+
+}  // namespace
+
+std::vector<std::string> TextsOf(const std::vector<Finding>& findings) {
+  std::vector<std::string> texts;
+  texts.reserve(findings.size());
+  for (const Finding& finding : findings) texts.push_back(finding.text);
+  return texts;
+}
+
+Json FindingJson(const Finding& finding) {
+  return {{"kind", finding.kind},
+          {"text", finding.text},
+          {"share", OrNull(finding.share)}};
+}
+
+Analysis::Analysis(const ModelSummary& summary)
+    : summary(summary), costs(summary), audit(summary, costs) {
+  FindFallback(*this);
+  FindDelegateTrouble(*this);
+  FindCostlyCpuNodes(*this);
+  FindFailures(*this);
+  for (Finding& finding : Diagnose(summary))
+    findings.push_back(std::move(finding));
+  // What a lost delegate would have saved cannot be measured, and may be all.
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const auto& a, const auto& b) {
+                     return a.share.value_or(1) > b.share.value_or(1);
+                   });
+  for (Finding& growth : FindGrowth(*summary.model))
+    findings.push_back(std::move(growth));
+}
+
+}  // namespace opscope::analysis

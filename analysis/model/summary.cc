@@ -1,0 +1,207 @@
+#include "opscope/analysis/model/summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "opscope/report/merge.h"
+#include "opscope/report/placement.h"
+#include "opscope/report/series.h"
+
+namespace opscope::analysis {
+namespace {
+
+using report::MergeSeries;
+using report::PlanT;
+
+class Summarizer {
+ public:
+  explicit Summarizer(const report::ModelT& model) {
+    summary_.model = &model;
+    summary_.current = FindCurrentPlan(model);
+    for (const auto& graph : model.subgraphs) {
+      const auto subgraph = static_cast<int32_t>(first_node_.size());
+      first_node_.push_back(summary_.nodes.size());
+      for (size_t i = 0; i < graph->nodes.size(); ++i) {
+        NodeSummary& node = summary_.nodes.emplace_back();
+        node.subgraph = subgraph;
+        node.index = static_cast<int32_t>(i);
+        node.node = graph->nodes[i].get();
+        node.graph = graph.get();
+      }
+    }
+  }
+
+  ModelSummary Run() && {
+    if (summary_.current != nullptr) AddPlan(*summary_.current);
+    for (const auto& plan : summary_.model->plans) {
+      if (plan.get() != summary_.current &&
+          plan->last_used_unix_ns + plan->inferences > 0) {
+        AddPlan(*plan);
+      }
+    }
+    std::stable_sort(summary_.plans.begin(), summary_.plans.end(),
+                     [](const PlanT* a, const PlanT* b) {
+                       return a->inferences > b->inferences;
+                     });
+    summary_.runtime_version = fmt::format("{}", fmt::join(versions_, ", "));
+    if (summary_.latency != nullptr || summary_.inferences == 0) {
+      summary_.total_ns = total_ns_;
+      summary_.remainder_ns = total_ns_ - std::min(self_ns_, total_ns_);
+    }
+    for (const auto& [subgraph, bytes] : arenas_) {
+      summary_.arena_bytes = summary_.arena_bytes.value_or(0) + bytes;
+    }
+    for (const auto& loss : summary_.model->losses) {
+      summary_.lost_events += loss->count;
+    }
+    for (const auto& event : summary_.model->events) {
+      if (event->kind != report::EventKind::Rejection) continue;
+      if (const NodeSummary* node =
+              summary_.FindNode(event->subgraph, event->node)) {
+        summary_.nodes[node - summary_.nodes.data()].rejections.push_back(
+            event.get());
+      }
+    }
+    return std::move(summary_);
+  }
+
+ private:
+  void AddPlan(const PlanT& plan) {
+    summary_.plans.push_back(&plan);
+    if (!plan.runtime_version.empty()) versions_.insert(plan.runtime_version);
+    summary_.inferences += plan.inferences;
+    summary_.failed += plan.failed;
+    summary_.cancelled += plan.cancelled;
+    summary_.detailed = summary_.detailed + plan.detailed;
+    total_ns_ += plan.total_ns;
+    MergeSeries(plan.latency.get(), summary_.latency);
+    MergeSeries(plan.first.get(), summary_.first);
+    MergeSeries(plan.call.get(), summary_.call);
+    report::MergeOverhead(plan.overhead.get(), summary_.overhead);
+    for (size_t i = 0; i < plan.subgraphs.size(); ++i) {
+      const report::SubgraphPlanT& subgraph = *plan.subgraphs[i];
+      for (const auto& step : subgraph.steps) {
+        AddStep(plan, static_cast<int32_t>(i), *step);
+      }
+      if (subgraph.memory) {
+        arenas_[i] = std::max(arenas_[i], subgraph.memory->arena_bytes);
+      }
+    }
+  }
+
+  void AddStep(const PlanT& plan, int32_t subgraph, const report::StepT& step) {
+    const bool current = &plan == summary_.current;
+    NodeSummary* nodes = summary_.nodes.data() + first_node_[subgraph];
+    std::unique_ptr<report::SeriesT>* time = nullptr;
+    if (step.partition) {
+      const size_t number = AddPartition(subgraph, *step.partition);
+      time = &summary_.partitions[number].time;
+      if (current) {
+        summary_.partitions[number].active = true;
+        for (const int32_t member : step.partition->nodes) {
+          nodes[member].placement = Placement::kDelegate;
+          nodes[member].partition = number;
+        }
+      }
+    } else {
+      time = &nodes[step.node].time;
+      if (current) nodes[step.node].placement = Placement::kCpu;
+    }
+    // A step that would have been seen, and was not, ran zero times.
+    if (current && plan.detailed.count() > 0 && !step.unseen &&
+        (!step.partition || step.partition->bracketed)) {
+      report::Ensure(*time);
+    }
+    MergeSeries(step.time.get(), *time);
+    self_ns_ += report::TallyOf(step.time.get()).total();
+  }
+
+  size_t AddPartition(int32_t subgraph, const report::PartitionT& partition) {
+    const auto [known, added] = partition_numbers_.emplace(
+        report::ScopeId(subgraph, partition), summary_.partitions.size());
+    if (added) {
+      summary_.partitions.push_back(
+          {known->first, subgraph, false, partition, nullptr});
+    } else {
+      report::PartitionT copy = partition;
+      report::MergePartition(copy,
+                             summary_.partitions[known->second].partition);
+    }
+    return known->second;
+  }
+
+  ModelSummary summary_;
+  std::vector<size_t> first_node_;
+  std::map<std::string, size_t> partition_numbers_;
+  std::map<size_t, uint64_t> arenas_;
+  std::set<std::string> versions_;
+  uint64_t total_ns_ = 0;
+  uint64_t self_ns_ = 0;
+};
+
+bool SawNothing(const report::ModelT& model) {
+  return model.fingerprint == 0 && model.plans.empty() &&
+         model.events.empty() && model.losses.empty();
+}
+
+}  // namespace
+
+// A plan in which every inference failed may be one that was never allocated.
+const PlanT* FindCurrentPlan(const report::ModelT& model) {
+  const auto rank = [](const PlanT& plan) {
+    return std::tuple(plan.inferences > plan.failed, plan.last_used_unix_ns,
+                      plan.key);
+  };
+  const PlanT* current = nullptr;
+  for (const auto& plan : model.plans) {
+    if (plan->subgraphs.empty()) continue;
+    if (current == nullptr || rank(*plan) > rank(*current))
+      current = plan.get();
+  }
+  return current;
+}
+
+const char* NameOf(Placement placement) {
+  if (placement == Placement::kUnknown) return "unknown";
+  return placement == Placement::kCpu ? "cpu" : "delegate";
+}
+
+std::string NodeSummary::name() const {
+  if (node->outputs.empty() || node->outputs[0] < 0) return "";
+  return graph->tensors[node->outputs[0]]->name;
+}
+
+const NodeSummary* ModelSummary::FindNode(int32_t subgraph,
+                                          int32_t index) const {
+  const auto key = std::pair(subgraph, index);
+  const auto found =
+      std::partition_point(nodes.begin(), nodes.end(), [&](const auto& node) {
+        return std::pair(node.subgraph, node.index) < key;
+      });
+  return found != nodes.end() && std::pair(found->subgraph, found->index) == key
+             ? &*found
+             : nullptr;
+}
+
+ModelSummary Summarize(const report::ModelT& model) {
+  return Summarizer(model).Run();
+}
+
+std::vector<ModelSummary> Summarize(const report::ReportT& report) {
+  std::set<std::string_view> seen;
+  for (const auto& model : report.models) {
+    if (!SawNothing(*model)) seen.insert(model->name);
+  }
+  std::vector<ModelSummary> summaries;
+  for (const auto& model : report.models) {
+    if (SawNothing(*model) && seen.count(model->name) > 0) continue;
+    summaries.push_back(Summarize(*model));
+  }
+  return summaries;
+}
+
+}  // namespace opscope::analysis

@@ -1,0 +1,50 @@
+#include "opscope/analysis/model/totals.h"
+
+#include <algorithm>
+#include <map>
+
+#include "opscope/analysis/render/describe.h"
+
+namespace opscope::analysis {
+
+std::vector<Owner> OwnersOf(const ModelSummary& summary, const Costs& costs) {
+  std::map<std::string, Owner> by_lane;
+  const auto add_time = [&](const std::string& lane,
+                            const report::SeriesT* series) {
+    if (const std::optional<double> ns = costs.NsOf(series)) {
+      by_lane[lane].ns = by_lane[lane].ns.value_or(0) + *ns;
+    }
+  };
+  for (const PartitionSummary& partition : summary.partitions) {
+    add_time(LaneOf(partition), partition.time.get());
+    by_lane[LaneOf(partition)].partitions += partition.active ? 1 : 0;
+  }
+  for (const NodeSummary& node : summary.nodes) {
+    add_time(kCpuLane, node.time.get());
+    ++by_lane[LaneOf(summary, node)].nodes;
+  }
+  std::vector<Owner> owners;
+  owners.reserve(by_lane.size());
+  for (const auto& [lane, owner] : by_lane)
+    owners.emplace_back(owner).lane = lane;
+  return owners;
+}
+
+std::vector<TypeTotal> TotalsByTypeOf(const Costs& costs) {
+  std::map<std::string, TypeTotal> by_type;
+  for (const Cost& cost : costs.parts()) {
+    TypeTotal& total =
+        by_type[cost.nodes.empty() ? TitleOf(cost) : cost.nodes[0]->node->type];
+    total.ns += cost.ns;
+    ++total.count;
+  }
+  std::vector<TypeTotal> totals;
+  totals.reserve(by_type.size());
+  for (const auto& [type, total] : by_type)
+    totals.emplace_back(total).type = type;
+  std::stable_sort(totals.begin(), totals.end(),
+                   [](const auto& a, const auto& b) { return a.ns > b.ns; });
+  return totals;
+}
+
+}  // namespace opscope::analysis

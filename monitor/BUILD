@@ -1,0 +1,15 @@
+load("//bazel:defs.bzl", "layer")
+
+layer(
+    name = "monitor",
+    srcs = glob(["**/*.cc"]),
+    hdrs = glob(["**/*.h"]),
+    deps = [
+        "//bazel:zlib",
+        "//delegates",
+        "//platform",
+        "//profiling",
+        "//report",
+        "//telemetry",
+    ],
+)

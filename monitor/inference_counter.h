@@ -1,0 +1,42 @@
+// Counts and times inferences without following their steps. This is all that
+// can be done when one options object has created several interpreters, since a
+// begin may then come from any of them. State is per thread.
+
+#ifndef OPSCOPE_MONITOR_INFERENCE_COUNTER_H_
+#define OPSCOPE_MONITOR_INFERENCE_COUNTER_H_
+
+#include <atomic>
+#include <cstdint>
+
+#include "opscope/delegates/tap.h"
+#include "opscope/monitor/recording.h"
+
+namespace opscope::monitor {
+
+class InferenceCounter {
+ public:
+  explicit InferenceCounter(Recording& recording) : recording_(recording) {}
+
+  // Whether this thread is inside an inference that is being counted here.
+  bool IsCounting() const;
+
+  // An interpreter has been built. A begin does not say whose it is, so the
+  // next few inferences stand for its first.
+  void ExpectFirstInferences() { first_left_ += recording_.first_inferences(); }
+
+  void OnBegin();
+  void OnEnd();
+  // `origin` is null if the status did not come through a tap.
+  void OnInvokeStatus(delegates::Tap* origin, uint32_t code,
+                      uint64_t end_ticks);
+
+ private:
+  Crumb* ClaimCrumb();
+
+  Recording& recording_;
+  std::atomic<int32_t> first_left_{0};
+};
+
+}  // namespace opscope::monitor
+
+#endif  // OPSCOPE_MONITOR_INFERENCE_COUNTER_H_

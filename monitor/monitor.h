@@ -1,0 +1,68 @@
+// One model's telemetry, from any number of interpreters. Thread-safe. In a
+// child of `fork`, it starts with empty statistics and without a client.
+
+#ifndef OPSCOPE_MONITOR_MONITOR_H_
+#define OPSCOPE_MONITOR_MONITOR_H_
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "opscope/monitor/attachment.h"
+#include "opscope/monitor/ledger.h"
+#include "opscope/monitor/recording.h"
+#include "opscope/platform/mutex.h"
+
+namespace opscope::monitor {
+
+class Monitor {
+ public:
+  // The first one in a process sets up what all share, so hold a ForkGuard.
+  Monitor(std::string_view name, const MonitorOptions& options);
+
+  Recording& recording() { return recording_; }
+
+  // Borrows `profiler`. False once there has been an attachment.
+  bool AddProfiler(TfLiteTelemetryProfilerStruct* profiler);
+
+  // The monitor owns the attachment until it is released.
+  Attachment& Attach(std::string_view runtime_version);
+  void Release(const Attachment& attachment);
+
+  // Of the newest interpreter whose attachment is not released; else empty.
+  std::vector<const profiling::Layout*> LatestLayouts();
+
+  // Reads the process's memory, and the heat from under `system_root`.
+  void SampleSystem(const std::string& system_root = "/sys");
+
+  // As Ledger::Read.
+  bool Report(Reader reader, bool reset, const Deliver& deliver);
+
+ private:
+  void StartAnewInChild();
+  void SampleMemory();
+  void Collect(bool reset, report::ReportT& report);
+  // Adds what describes the present, and so is never added up.
+  void Complete(report::ReportT& report);
+
+  const report::DeviceT device_;
+  Recording recording_;
+
+  // Neither is ever taken on an inference's path.
+  platform::ForkSafeMutex attachments_mutex_;
+  std::vector<std::unique_ptr<Profiler>> guests_;
+  std::vector<std::unique_ptr<Attachment>> attachments_;
+  bool has_attached_ = false;
+
+  platform::Mutex report_mutex_;
+  Ledger ledger_;
+
+  const platform::ForkHandler fork_handler_{[this] { StartAnewInChild(); }};
+};
+
+}  // namespace opscope::monitor
+
+#endif  // OPSCOPE_MONITOR_MONITOR_H_

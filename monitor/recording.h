@@ -1,0 +1,153 @@
+// What all attachments of one monitor record into. Thread-safe.
+
+#ifndef OPSCOPE_MONITOR_RECORDING_H_
+#define OPSCOPE_MONITOR_RECORDING_H_
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "opscope/delegates/catalog.h"
+#include "opscope/delegates/interpreter_view.h"
+#include "opscope/monitor/breadcrumb.h"
+#include "opscope/monitor/witness.h"
+#include "opscope/platform/exit.h"
+#include "opscope/profiling/memory_history.h"
+#include "opscope/profiling/recorder.h"
+#include "opscope/profiling/statistics.h"
+#include "opscope/report/paths.h"
+
+namespace opscope::monitor {
+
+enum class Level : uint8_t { kOff, kInferences, kNodes, kKernels };
+
+// What a client shares with its monitors, which may outlive it.
+struct Beacon {
+  Beacon(const std::string& folder, const report::ReportT& launch)
+      : breadcrumbs(folder, launch) {}
+
+  std::atomic<bool> is_killed{false};
+  Breadcrumbs breadcrumbs;
+};
+
+struct MonitorOptions {
+  static constexpr uint32_t kMaxWarmUp = 250;
+
+  Level level = Level::kKernels;
+  // Inferences per interpreter and plan that stay out of the percentiles.
+  uint32_t warm_up = 3;
+  // The share of inference time that XNNPACK's kernel detail may cost.
+  double kernel_budget = 0.0005;
+  // For report::MeetsExpectation; empty if the app did not say.
+  std::string expected_delegate;
+  // Null without a client.
+  std::shared_ptr<Beacon> beacon;
+};
+
+class Recording {
+ public:
+  Recording(std::string_view name, const MonitorOptions& options)
+      : name_(name),
+        options_(options),
+        level_(options.level),
+        catalog_(options.expected_delegate) {}
+  ~Recording() { Breadcrumbs::ReleaseAll(this); }
+
+  const std::string& name() const { return name_; }
+  const MonitorOptions& options() const { return options_; }
+  // An inference keeps the level that it started with.
+  Level level() const {
+    const bool is_killed =
+        options_.beacon != nullptr &&
+        options_.beacon->is_killed.load(std::memory_order_relaxed);
+    return is_killed ? Level::kOff : level_.load(std::memory_order_relaxed);
+  }
+  void set_level(Level level) {
+    level_.store(level, std::memory_order_relaxed);
+  }
+
+  profiling::Statistics& statistics() { return statistics_; }
+  profiling::RecorderPool& recorders() { return recorders_; }
+  delegates::Catalog& catalog() { return catalog_; }
+  profiling::MemoryHistory& memory() { return memory_; }
+  Witness& witness() { return witness_; }
+
+  // The kSteady and kFirstRun flags of `run`.
+  uint32_t FlagsOf(delegates::InterpreterView::Run run) const;
+
+  // Null without a client.
+  Crumb* ClaimCrumb(Phase phase, uint64_t fingerprint) {
+    return options_.beacon != nullptr
+               ? options_.beacon->breadcrumbs.Claim(this, phase, crumb_name_,
+                                                    fingerprint)
+               : nullptr;
+  }
+
+  // How many of a placement's inferences save their crumb.
+  uint32_t first_inferences() const {
+    return std::clamp<uint32_t>(options_.warm_up, 1, 3);
+  }
+  void OnNewInterpreter() { ++interpreters_; }
+  // A global may have attached the monitor in its own constructor. It has been
+  // made by the time that another thread infers, which is when exit matters.
+  void OnInferenceStart() {
+    uintptr_t creator = creator_thread_.load(std::memory_order_relaxed);
+    if (creator != 0 && creator != platform::CurrentThread() &&
+        creator_thread_.compare_exchange_strong(creator, 0))
+      platform::WatchForExit();
+  }
+
+  // The app's marks around set-up on this thread.
+  void BeginPhase(Phase phase, std::string_view label);
+  void EndPhase();
+  // That of the phase in progress, or null.
+  Crumb* PhaseCrumb() const { return Breadcrumbs::FindSetUp(this); }
+
+  // The app's marks around a call of Invoke on this thread.
+  void BeginCall();
+  void EndCall();
+  // Whether this thread is between marks, with no inference started yet.
+  bool IsCallStarting() const;
+  // Ties a starting inference to the marks. Returns the first mark's time, if
+  // this is the first inference since then.
+  std::optional<uint64_t> JoinCall(const profiling::Plan& plan, uint32_t flags);
+  // Keeps the marked call out of the percentiles.
+  void ExcludeCall();
+
+  // Ends the recorder's inference, with its evidence, and gives the recorder
+  // back. Without `start_ticks`, the start was not seen. `end_ticks` may move,
+  // as Witness::Finish says.
+  report::Pace EndInference(profiling::Recorder& recorder,
+                            const profiling::Plan& plan,
+                            std::optional<uint64_t> start_ticks,
+                            uint64_t& end_ticks, bool past_warm_up,
+                            uint32_t code);
+
+ private:
+  bool IsFirstAllocation();
+
+  const std::string name_;
+  // Without a path, which a crumb would cut before its last part.
+  const std::string_view crumb_name_ = name_.size() > Crumb::kMaxModelBytes
+                                           ? report::LastPartOf(name_)
+                                           : name_;
+  const MonitorOptions options_;
+  std::atomic<Level> level_;
+  // 0 once another thread has run an inference.
+  std::atomic<uintptr_t> creator_thread_{platform::CurrentThread()};
+  std::atomic<uint64_t> interpreters_{0};
+  std::atomic<uint64_t> saved_allocations_{0};
+  delegates::Catalog catalog_;
+  profiling::Statistics statistics_;
+  profiling::RecorderPool recorders_{statistics_};
+  profiling::MemoryHistory memory_;
+  Witness witness_;
+};
+
+}  // namespace opscope::monitor
+
+#endif  // OPSCOPE_MONITOR_RECORDING_H_

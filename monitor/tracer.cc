@@ -1,0 +1,133 @@
+#include "opscope/monitor/tracer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "opscope/platform/device.h"
+#include "opscope/platform/system.h"
+#include "opscope/report/merge.h"
+
+namespace opscope::monitor {
+namespace {
+
+// So that merging a trace file with a report counts nothing twice.
+void RemoveStatistics(report::ModelT& model) {
+  model.snapshots.clear();
+  model.events.clear();
+  model.losses.clear();
+  for (const auto& plan : model.plans) {
+    plan->inferences = plan->failed = plan->cancelled = plan->total_ns = 0;
+    plan->detailed = {};
+    for (auto* series :
+         {&plan->latency, &plan->first, &plan->call, &plan->unsteady})
+      series->reset();
+    plan->outliers.reset();
+    plan->overhead.reset();
+    plan->conditions.clear();
+    plan->timelines.clear();
+    for (const auto& subgraph : plan->subgraphs) {
+      subgraph->memory.reset();
+      for (const auto& step : subgraph->steps) {
+        step->time.reset();
+        if (!step->partition) continue;
+        step->partition->sampled = {};
+        for (const auto& kernel : step->partition->kernels)
+          kernel->time.reset();
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Tracer::Tracer(std::string_view name, const profiling::PipelineOptions& options,
+               bool has_client)
+    : pipeline_(name, options),
+      device_(platform::DescribeDevice()),
+      ledger_(has_client) {}
+
+void Tracer::StartAnewInChild() try {
+  const bool abandon = mutex_.ReleaseInChild();
+  platform::Renew(ledger_, abandon, /*has_client=*/false);
+  platform::Renew(bookmark_, abandon);
+  bookmark_ = pipeline_.EndOfEvents();
+  report::ReportT parents;
+  pipeline_.ReadStatistics(/*reset=*/true, parents);
+} catch (const std::bad_alloc&) {
+  pipeline_.Pause();  // It would add to its parent's figures.
+}
+
+void Tracer::AddMonitor(std::shared_ptr<Monitor> monitor) {
+  const std::lock_guard lock(mutex_);
+  const platform::ForkGuard guard;  // A child keeps the list.
+  // In order of address, since their locks are taken together.
+  const auto at = std::lower_bound(monitors_.begin(), monitors_.end(), monitor);
+  if (at == monitors_.end() || *at != monitor)
+    monitors_.insert(at, std::move(monitor));
+}
+
+void Tracer::AddEvents(profiling::EventRing::Bookmark& bookmark,
+                       report::ReportT& report) {
+  pipeline_.ReadEvents(bookmark, *report.pipelines[0]);
+  report.pipelines[0]->captures[0]->launch = report.launch;
+}
+
+bool Tracer::DeliverWithModels(size_t next, bool reset, report::ReportT& report,
+                               const Deliver& deliver) {
+  if (next == monitors_.size()) return deliver(report);
+  return monitors_[next]->Report(
+      Reader::kApp, reset, [&](report::ReportT& part) {
+        report::MergeReport(part, report);
+        return DeliverWithModels(next + 1, reset, report, deliver);
+      });
+}
+
+bool Tracer::ReadLedger(Reader reader, bool reset, const Deliver& deliver) {
+  const auto collect = [&](bool clear, report::ReportT& report) {
+    if (clear) return pipeline_.ReadStatistics(/*reset=*/true, report);
+    report::ReportT fresh;
+    pipeline_.ReadStatistics(/*reset=*/false, fresh);
+    report::MergeReport(fresh, report);
+  };
+  const auto complete = [&](report::ReportT& report) {
+    report::Append(report.devices, device_);
+  };
+  return ledger_.Read(reader, reset, collect, complete, deliver);
+}
+
+bool Tracer::Report(Reader reader, bool reset, const Deliver& deliver) {
+  const std::lock_guard lock(mutex_);
+  return ReadLedger(reader, reset, [&](report::ReportT& report) {
+    if (reader == Reader::kClient) return deliver(report);
+    profiling::EventRing::Bookmark bookmark = bookmark_;
+    AddEvents(bookmark, report);
+    if (!DeliverWithModels(0, reset, report, deliver)) return false;
+    if (reset) bookmark_ = std::move(bookmark);
+    return true;
+  });
+}
+
+void Tracer::Reset() {
+  const std::lock_guard lock(mutex_);
+  ReadLedger(Reader::kApp, /*reset=*/true, [&](report::ReportT& forgotten) {
+    AddEvents(bookmark_, forgotten);
+    return true;
+  });
+}
+
+report::ReportT Tracer::Capture(profiling::EventRing::Bookmark& bookmark) {
+  const std::lock_guard lock(mutex_);
+  report::ReportT report;
+  report.start_unix_ns = report.end_unix_ns = platform::UnixNs();
+  report.launch = platform::LaunchId();
+  report::Append(report.devices, device_);
+  report::Append(report.pipelines);
+  AddEvents(bookmark, report);
+  if (report.pipelines[0]->captures[0]->events.empty()) return report;
+  DeliverWithModels(0, /*reset=*/false, report,
+                    [](const report::ReportT&) { return true; });
+  for (const auto& model : report.models) RemoveStatistics(*model);
+  return report;
+}
+
+}  // namespace opscope::monitor

@@ -1,0 +1,153 @@
+#include "opscope/monitor/witness.h"
+
+#include <algorithm>
+
+#include "opscope/platform/thread.h"
+
+namespace opscope::monitor {
+namespace {
+
+using platform::Elapsed;
+using report::Pace;
+
+constexpr auto kRelaxed = std::memory_order_relaxed;
+
+// A thread's CPU clock is a system call. It is read at a start only this often,
+// and at the end of slow inferences and of every so many others.
+constexpr uint64_t kReadingIntervalNs = 1'000'000;
+constexpr uint32_t kSampleEvery = 7;
+// After a slow inference, this many starts are read whatever the interval.
+constexpr uint32_t kAlertInferences = 64;
+// On a busy core, Linux switches threads at that very call. A reading that
+// takes this long has waited for the core, which is part of the inference's
+// latency.
+constexpr uint64_t kLostCoreNs = 50'000;
+
+constexpr uint64_t kMinExcessNs = 100'000;
+constexpr uint64_t kSuspensionNs = 200'000'000;
+constexpr uint64_t kLongSuspensionNs = 5'000'000'000;
+constexpr uint64_t kHeatLifeNs = 120'000'000'000;
+
+struct Reading {
+  uint64_t ticks = 0;
+  int64_t cpu_ns = -1;
+  uint32_t alert = 0;
+  uint32_t fresh_starts = 0;
+};
+
+thread_local Reading reading;
+
+bool LostCore(const platform::TickRate& rate, uint64_t before_reading,
+              uint64_t after_reading) {
+  return rate.ToNs(Elapsed(before_reading, after_reading)) >= kLostCoreNs;
+}
+
+bool IsSlow(uint64_t ns, uint64_t typical_ns) {
+  return typical_ns != 0 && ns > 2 * typical_ns &&
+         ns - typical_ns >= kMinExcessNs;
+}
+
+// An accelerator may really take its time, and that belongs in the percentiles.
+bool WasSuspended(const profiling::Plan& plan, uint64_t ns, uint64_t typical_ns,
+                  uint64_t away_ns) {
+  const bool far_out = ns >= 10 * typical_ns;
+  if (away_ns >= kLongSuspensionNs) return far_out || !plan.waits;
+  return away_ns >= kSuspensionNs && far_out && !plan.waits;
+}
+
+// Moves 3% towards each sample, so that it settles on their median.
+uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
+  if (typical_ns == 0) return ns;
+  if (!steady) return std::min(typical_ns, ns);
+  const uint64_t step = typical_ns / 32 + 1;
+  return std::clamp(ns, typical_ns - step, typical_ns + step);
+}
+
+}  // namespace
+
+uint64_t Witness::Start() {
+  const uint64_t now = platform::Ticks();
+  Reading& last = reading;
+  if (last.alert == 0 && rate_.ToNs(now - last.ticks) < kReadingIntervalNs)
+    return now;
+  if (last.alert > 0) --last.alert;
+  last.cpu_ns = platform::ThreadCpuNs();
+  const uint64_t after = platform::Ticks();
+  return last.ticks = LostCore(rate_, now, after) ? now : after;
+}
+
+profiling::Evidence Witness::Finish(const profiling::Plan& plan,
+                                    uint64_t start_ticks, uint64_t& end_ticks,
+                                    bool steady) {
+  profiling::Evidence evidence;
+  AddCircumstances(end_ticks, evidence);
+  uint64_t ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
+  const uint64_t typical_ns = plan.typical_ns.load(kRelaxed);
+  evidence.typical_ns = static_cast<int64_t>(typical_ns != 0 ? typical_ns : ns);
+  bool slow = steady && IsSlow(ns, typical_ns);
+  Reading& last = reading;
+  // Shorter ones would mostly measure the clock's own cost.
+  evidence.is_sample = steady && last.ticks == start_ticks &&
+                       typical_ns >= kMinExcessNs &&
+                       ++last.fresh_starts % kSampleEvery == 0;
+  bool suspended = false;
+  if ((slow || evidence.is_sample) && last.cpu_ns >= 0 &&
+      last.ticks <= start_ticks) {
+    const uint64_t before = platform::Ticks();
+    // With an older reading, this includes CPU time from before the start.
+    const uint64_t cpu_ns =
+        std::min<uint64_t>(platform::ThreadCpuNs() - last.cpu_ns, ns);
+    const uint64_t after = platform::Ticks();
+    if (LostCore(rate_, before, after)) {
+      end_ticks = after;
+      ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
+      slow = IsSlow(ns, typical_ns);
+    }
+    if (rate_.ToNs(start_ticks - last.ticks) <= ns / 4)
+      evidence.cpu_ns = static_cast<int64_t>(cpu_ns);
+    suspended = slow && WasSuspended(plan, ns, typical_ns, ns - cpu_ns);
+  }
+  if (const uint64_t last_end = last_end_ticks_.load(kRelaxed)) {
+    evidence.idle_ns =
+        static_cast<int64_t>(rate_.ToNs(Elapsed(last_end, start_ticks)));
+  }
+  last_end_ticks_.store(end_ticks, kRelaxed);
+  if (slow) {
+    evidence.pace = suspended ? Pace::Suspended : Pace::Slow;
+    last.alert = kAlertInferences;
+  }
+  if (!suspended && ns > 0) {
+    plan.typical_ns.store(NextTypical(typical_ns, ns, steady), kRelaxed);
+  }
+  return evidence;
+}
+
+void Witness::AddCircumstances(uint64_t end_ticks,
+                               profiling::Evidence& evidence) const {
+  const int32_t core = platform::CurrentCore();
+  evidence.core = static_cast<int16_t>(core);
+  if (static_cast<size_t>(core) < clusters_.size())
+    evidence.cluster = clusters_[core];
+  if (rate_.ToNs(Elapsed(heat_ticks_.load(kRelaxed), end_ticks)) <
+      kHeatLifeNs) {
+    evidence.thermal = thermal_.load(kRelaxed);
+    evidence.millicelsius = millicelsius_.load(kRelaxed);
+    evidence.kilohertz = kilohertz_.load(kRelaxed);
+  }
+  if (const auto thermal = app_thermal_.load(kRelaxed);
+      thermal != report::Thermal::Unknown) {
+    evidence.thermal = thermal;
+  }
+  if (const int32_t kilohertz = app_kilohertz_.load(kRelaxed); kilohertz > 0)
+    evidence.kilohertz = kilohertz;
+  evidence.tags = tags_.current();
+}
+
+void Witness::SetSystemHeat(const platform::Heat& heat) {
+  thermal_ = heat.thermal;
+  millicelsius_ = heat.millicelsius;
+  kilohertz_ = heat.kilohertz;
+  heat_ticks_ = platform::Ticks();
+}
+
+}  // namespace opscope::monitor
