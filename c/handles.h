@@ -27,7 +27,8 @@ struct ClientLink {
   uint64_t launch = 0;
 };
 
-// For a monitor or a tracer, whose making a `fork` must not interrupt.
+// For a monitor or a pipeline reporter, whose making a `fork` must not
+// interrupt.
 template <typename T, typename... Arguments>
 std::shared_ptr<T> MakeShared(const Arguments&... arguments) {
   const platform::ForkGuard guard;
@@ -56,7 +57,7 @@ struct OpscopeMonitor {
 };
 
 struct OpscopePipeline {
-  std::shared_ptr<opscope::monitor::Tracer> shared;
+  std::shared_ptr<opscope::monitor::PipelineReporter> shared;
   std::unique_ptr<opscope::monitor::TraceFiles> files;
 };
 

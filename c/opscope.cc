@@ -95,7 +95,7 @@ OpscopeMonitor* OpscopeMonitorCreate(const char* name,
     OpscopeMonitorOptions settings =
         options != nullptr ? *options : OpscopeMonitorOptions();
     const auto client = settings.client.Get();
-    if (client != nullptr) settings.beacon = client->beacon();
+    if (client != nullptr) settings.client_state = client->client_state();
     auto shared =
         opscope::c::MakeShared<opscope::monitor::Monitor>(name, settings);
     if (client != nullptr) client->Add(shared);
@@ -114,7 +114,7 @@ OpscopeStatus OpscopeMonitorSetLevel(OpscopeMonitor* monitor,
   if (monitor == nullptr) return Invalid(kNoMonitor);
   const std::optional<Level> known = ToLevel(level);
   if (!known) return Invalid(kNoLevel);
-  monitor->shared->recording().set_level(*known);
+  monitor->shared->state().set_level(*known);
   return kOpscopeOk;
 }
 
@@ -131,11 +131,11 @@ OpscopeStatus OpscopeMonitorAddProfiler(
 }
 
 void OpscopeMonitorBeginCall(OpscopeMonitor* monitor) {
-  if (monitor != nullptr) monitor->shared->recording().BeginCall();
+  if (monitor != nullptr) monitor->shared->state().BeginCall();
 }
 
 void OpscopeMonitorEndCall(OpscopeMonitor* monitor) {
-  if (monitor != nullptr) monitor->shared->recording().EndCall();
+  if (monitor != nullptr) monitor->shared->state().EndCall();
 }
 
 void OpscopeMonitorBeginPhase(OpscopeMonitor* monitor, OpscopePhase phase,
@@ -143,19 +143,19 @@ void OpscopeMonitorBeginPhase(OpscopeMonitor* monitor, OpscopePhase phase,
   const auto known =
       Convert<opscope::monitor::Phase>(phase, kOpscopePhaseAllocation);
   if (monitor == nullptr || !known) return;
-  monitor->shared->recording().BeginPhase(
-      *known, opscope::profiling::BoundedName(label));
+  monitor->shared->state().BeginPhase(*known,
+                                      opscope::profiling::BoundedName(label));
 }
 
 void OpscopeMonitorEndPhase(OpscopeMonitor* monitor) {
-  if (monitor != nullptr) monitor->shared->recording().EndPhase();
+  if (monitor != nullptr) monitor->shared->state().EndPhase();
 }
 
 void OpscopeMonitorReportError(void* monitor, const char* format,
                                va_list args) {
   if (monitor == nullptr || format == nullptr) return;
   opscope::monitor::NoteMessage(
-      static_cast<OpscopeMonitor*>(monitor)->shared->recording().statistics(),
+      static_cast<OpscopeMonitor*>(monitor)->shared->state().statistics(),
       format, args);
 }
 
@@ -172,13 +172,13 @@ OpscopeStatus OpscopeMonitorSetThermalState(OpscopeMonitor* monitor,
   const auto known =
       Convert<opscope::report::Thermal>(state, kOpscopeThermalSevere);
   if (!known) return Invalid("the state is not one of OpscopeThermalState");
-  monitor->shared->recording().witness().SetAppThermal(*known);
+  monitor->shared->state().slow_detector().SetAppThermal(*known);
   return kOpscopeOk;
 }
 
 void OpscopeMonitorSetFrequency(OpscopeMonitor* monitor, int32_t kilohertz) {
   if (monitor != nullptr)
-    monitor->shared->recording().witness().SetAppKilohertz(kilohertz);
+    monitor->shared->state().slow_detector().SetAppKilohertz(kilohertz);
 }
 
 OpscopeStatus OpscopeMonitorSetTag(OpscopeMonitor* monitor, const char* key,
@@ -192,10 +192,10 @@ OpscopeStatus OpscopeMonitorSetTag(OpscopeMonitor* monitor, const char* key,
         "a tag's key must have 1 to 128 bytes, and its value at most 128");
   }
   return Guarded([&] {
-    opscope::monitor::Recording& recording = monitor->shared->recording();
-    const Tags::Result result = recording.witness().tags().Set(key, text);
+    opscope::monitor::MonitorState& state = monitor->shared->state();
+    const Tags::Result result = state.slow_detector().tags().Set(key, text);
     if (result == Tags::Result::kSet) return kOpscopeOk;
-    recording.statistics().CountLoss(opscope::profiling::Loss::kTooManyTags);
+    state.statistics().CountLoss(opscope::profiling::Loss::kTooManyTags);
     return Fail(kOpscopeLimitReached,
                 result == Tags::Result::kTooManyKeys
                     ? "a monitor takes 8 tags at a time"
@@ -255,7 +255,7 @@ TfLiteInterpreterOptions* OpscopeInterpreterOptionsCreateWith(
     return kOpscopeOk;
   });
   if (status == kOpscopeOutOfMemory) {
-    monitor->shared->recording().statistics().CountLoss(
+    monitor->shared->state().statistics().CountLoss(
         opscope::profiling::Loss::kOutOfMemory);
   }
   if (attachment != nullptr) *attachment = opscope::c::Wrap(attached);

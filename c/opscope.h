@@ -170,7 +170,8 @@ typedef enum OpscopeThermalState {
 } OpscopeThermalState;
 
 // For what only the app can read, such as Android's thermal status. Each holds
-// until it is set again; unknown, or 0, gives the word back to the system.
+// until it is set again; unknown, or 0, restores the value read from the
+// system.
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorSetThermalState(
     OpscopeMonitor* monitor, OpscopeThermalState state);
 OPSCOPE_EXPORT void OpscopeMonitorSetFrequency(OpscopeMonitor* monitor,

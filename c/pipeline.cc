@@ -136,8 +136,9 @@ OpscopePipeline* OpscopePipelineCreate(const char* name,
         options != nullptr ? *options : OpscopePipelineOptions();
     auto pipeline = std::make_unique<OpscopePipeline>();
     const auto client = settings.client.Get();
-    pipeline->shared = opscope::c::MakeShared<opscope::monitor::Tracer>(
-        name, settings.pipeline, client != nullptr);
+    pipeline->shared =
+        opscope::c::MakeShared<opscope::monitor::PipelineReporter>(
+            name, settings.pipeline, client != nullptr);
     if (settings.has_files) {
       std::string error;
       if (!opscope::monitor::MakeTraceFolder(settings.files.folder, error))

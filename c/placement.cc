@@ -22,37 +22,38 @@ namespace {
 using opscope::c::Fail;
 using opscope::c::Guarded;
 using opscope::c::Invalid;
-using opscope::profiling::Layout;
+using opscope::profiling::SubgraphPlacement;
 
 std::unique_ptr<OpscopePlacement> Describe(
-    const std::vector<const Layout*>& layouts, const std::string& expected) {
-  auto placement = std::make_unique<OpscopePlacement>();
+    const std::vector<const SubgraphPlacement*>& placements,
+    const std::string& expected) {
+  auto result = std::make_unique<OpscopePlacement>();
   const auto keep = [&](std::string text) {
-    return placement->strings.emplace_back(std::move(text)).c_str();
+    return result->strings.emplace_back(std::move(text)).c_str();
   };
   bool met = expected.empty();
-  for (size_t i = 0; i < layouts.size(); ++i) {
+  for (size_t i = 0; i < placements.size(); ++i) {
     const auto subgraph = static_cast<int32_t>(i);
-    const size_t first = placement->nodes.size();
-    for (const auto& node : layouts[i]->graph->description.nodes) {
-      const auto index = static_cast<int32_t>(placement->nodes.size() - first);
-      placement->nodes.push_back(
+    const size_t first = result->nodes.size();
+    for (const auto& node : placements[i]->graph->description.nodes) {
+      const auto index = static_cast<int32_t>(result->nodes.size() - first);
+      result->nodes.push_back(
           {subgraph, index, keep(node->type), nullptr, nullptr});
     }
-    for (const auto& step : layouts[i]->description.steps) {
+    for (const auto& step : placements[i]->description.steps) {
       if (!step->partition) continue;
       const char* delegate = keep(step->partition->delegate);
       const char* id =
           keep(opscope::report::ScopeId(subgraph, *step->partition));
       met = met || opscope::report::MeetsExpectation(delegate, expected);
       for (const int32_t member : step->partition->nodes) {
-        placement->nodes[first + member].delegate = delegate;
-        placement->nodes[first + member].partition = id;
+        result->nodes[first + member].delegate = delegate;
+        result->nodes[first + member].partition = id;
       }
     }
   }
-  placement->is_fallback = !met;
-  return placement;
+  result->is_fallback = !met;
+  return result;
 }
 
 }  // namespace
@@ -61,14 +62,14 @@ OpscopePlacement* OpscopeMonitorCreatePlacement(OpscopeMonitor* monitor) {
   OpscopePlacement* placement = nullptr;
   Guarded([&] {
     if (monitor == nullptr) return Invalid("the monitor is null");
-    const std::vector<const Layout*> layouts = monitor->shared->LatestLayouts();
-    if (layouts.empty()) {
+    const std::vector<const SubgraphPlacement*> placements =
+        monitor->shared->LatestPlacements();
+    if (placements.empty()) {
       return Fail(kOpscopeFailedPrecondition, "the monitor has no interpreter");
     }
-    placement =
-        Describe(layouts,
-                 monitor->shared->recording().options().expected_delegate)
-            .release();
+    placement = Describe(placements,
+                         monitor->shared->state().options().expected_delegate)
+                    .release();
     return kOpscopeOk;
   });
   return placement;

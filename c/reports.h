@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "opscope/c/opscope.h"
-#include "opscope/monitor/ledger.h"
+#include "opscope/monitor/unread_stats.h"
 
 namespace opscope::c {
 

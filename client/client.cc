@@ -85,8 +85,9 @@ Client::Client(std::string folder, ClientOptions options)
       window_due_(Clock::now() + options_.interval) {
   report::ReportT launch = EmptyWindow();
   if (!is_sampled_) launch.window.reset();
-  beacon_ = std::make_shared<monitor::Beacon>(spool_.folder(), launch);
-  beacon_->is_killed = options_.config.is_disabled;
+  shared_ =
+      std::make_shared<monitor::ClientSharedState>(spool_.folder(), launch);
+  shared_->is_killed = options_.config.is_disabled;
   if (options_.config.is_disabled) return;
   CollectCrashes();
   OnSwitched(/*was_recording=*/true);
@@ -109,13 +110,13 @@ void Client::Close() noexcept {
   }
   SpoolLastWindow();
   const std::lock_guard lock(window_mutex_);
-  beacon_->breadcrumbs.Disarm();
-  tracers_.clear();
+  shared_->breadcrumbs.Disarm();
+  pipelines_.clear();
   monitors_.clear();
 }
 
 void Client::OnExit() noexcept {
-  beacon_->breadcrumbs.Disarm();
+  shared_->breadcrumbs.Disarm();
   WaitForUpload(options_.exit_wait);
   // A signal handler may exit, with this thread in the middle of our code.
   if (!platform::Mutex::IsAnyHeldByThisThread()) SpoolLastWindow();
@@ -155,9 +156,9 @@ void Client::Add(std::shared_ptr<monitor::Monitor> monitor) {
   if (!is_closed_) monitors_.push_back(std::move(monitor));
 }
 
-void Client::Add(std::shared_ptr<monitor::Tracer> tracer) {
+void Client::Add(std::shared_ptr<monitor::PipelineReporter> reporter) {
   const std::lock_guard lock(window_mutex_);
-  if (!is_closed_) tracers_.push_back(std::move(tracer));
+  if (!is_closed_) pipelines_.push_back(std::move(reporter));
 }
 
 void Client::SetConsent(Consent consent) {
@@ -165,7 +166,7 @@ void Client::SetConsent(Consent consent) {
 }
 
 void Client::SetEnabled(bool enabled) {
-  Switch([&] { beacon_->is_killed = !enabled || options_.config.is_disabled; });
+  Switch([&] { shared_->is_killed = !enabled || options_.config.is_disabled; });
 }
 
 void Client::Switch(const std::function<void()>& change) {
@@ -191,11 +192,11 @@ void Client::OnSwitched(bool was_recording) {
   }
   if (!IsRecording()) {
     problems_ = {};
-    return beacon_->breadcrumbs.Disarm();
+    return shared_->breadcrumbs.Disarm();
   }
   if (!was_recording) TakeWindow();  // What was measured meanwhile stays here.
   spool_.MakeFolder(problems_.spool);
-  if (!is_closed_ && !platform::IsExiting()) beacon_->breadcrumbs.Arm();
+  if (!is_closed_ && !platform::IsExiting()) shared_->breadcrumbs.Arm();
   upload_due_ = Clock::now();
   if (worker_) worker_->Wake();
 }
@@ -213,7 +214,7 @@ report::ReportT Client::EmptyWindow() const {
 
 report::ReportT Client::TakeWindow() {
   report::ReportT window = EmptyWindow();
-  TakeFrom(tracers_, window);
+  TakeFrom(pipelines_, window);
   TakeFrom(monitors_, window);
   period_ = period_.Next();
   window.start_unix_ns = period_.start_unix_ns;
@@ -225,7 +226,7 @@ report::ReportT Client::TakeWindow() {
 void Client::CloseWindow(bool is_last) {
   report::AddLoss("out_of_memory", broken_windows_, losses_);
   broken_windows_ = 1;  // Until this one is safe.
-  report::AddLoss("no_breadcrumb", beacon_->breadcrumbs.TakeFailures(),
+  report::AddLoss("no_breadcrumb", shared_->breadcrumbs.TakeFailures(),
                   losses_);
   report::ReportT window = TakeWindow();
   // Losses alone wait for data, or a server that rejects them would never rest.
@@ -244,7 +245,7 @@ void Client::CloseWindow(bool is_last) {
 
 // While the process exits, the libraries that a transport uses are shut down.
 bool Client::MayUpload() const {
-  return consent_ == Consent::kGiven && !beacon_->is_killed && !is_closed_ &&
+  return consent_ == Consent::kGiven && !shared_->is_killed && !is_closed_ &&
          (!platform::IsExiting() || platform::IsThisThreadExiting()) &&
          options_.transport && options_.config.has_endpoint();
 }
@@ -286,7 +287,7 @@ std::chrono::nanoseconds Client::Poll() {
   std::unique_lock lock(window_mutex_);
   if (Clock::now() >= window_due_) {
     CloseWindow(/*is_last=*/false);
-  } else if (!beacon_->is_killed) {
+  } else if (!shared_->is_killed) {
     for (const auto& monitor : monitors_) monitor->SampleSystem();
   }
   if (upload_due_ && Clock::now() >= *upload_due_) {

@@ -18,7 +18,7 @@
 #include "opscope/client/spool.h"
 #include "opscope/client/uploader.h"
 #include "opscope/monitor/monitor.h"
-#include "opscope/monitor/tracer.h"
+#include "opscope/monitor/pipeline_reporter.h"
 #include "opscope/platform/mutex.h"
 #include "opscope/platform/worker.h"
 
@@ -62,14 +62,16 @@ class Client {
     return uploading_thread_ == platform::CurrentThread();
   }
 
-  const std::shared_ptr<monitor::Beacon>& beacon() const { return beacon_; }
+  const std::shared_ptr<monitor::ClientSharedState>& client_state() const {
+    return shared_;
+  }
   // Those of earlier launches that this client found.
   const report::List<report::CrashT>& crashes() const { return crashes_; }
   const std::string& warnings() const { return options_.config.warnings; }
 
   // Each is let go once the client is its last owner, and has read it.
   void Add(std::shared_ptr<monitor::Monitor> monitor);
-  void Add(std::shared_ptr<monitor::Tracer> tracer);
+  void Add(std::shared_ptr<monitor::PipelineReporter> reporter);
 
   // If uploads must stop, these wait up to half a second for the one in flight.
   void SetConsent(Consent consent);
@@ -86,7 +88,7 @@ class Client {
   using Clock = std::chrono::steady_clock;
 
   bool IsRecording() const {
-    return consent_ != Consent::kWithdrawn && !beacon_->is_killed;
+    return consent_ != Consent::kWithdrawn && !shared_->is_killed;
   }
   bool MayUpload() const;
 
@@ -112,7 +114,7 @@ class Client {
   const bool is_sampled_;
   // That of the last window. It needs `window_mutex_`.
   platform::Period period_ = platform::Period::Now();
-  std::shared_ptr<monitor::Beacon> beacon_;
+  std::shared_ptr<monitor::ClientSharedState> shared_;
   report::List<report::CrashT> crashes_;
   std::atomic<Consent> consent_;
   std::atomic<bool> is_closed_{false};
@@ -121,7 +123,7 @@ class Client {
   // Never held during a request.
   platform::Mutex window_mutex_;
   std::vector<std::shared_ptr<monitor::Monitor>> monitors_;
-  std::vector<std::shared_ptr<monitor::Tracer>> tracers_;
+  std::vector<std::shared_ptr<monitor::PipelineReporter>> pipelines_;
   Clock::time_point window_due_;
   std::optional<Clock::time_point> upload_due_;
   // They go with the next window that is written.

@@ -26,7 +26,7 @@ target_include_directories(opscope_objects SYSTEM PRIVATE
 # What no inference, stage or interpreter's set-up runs is built for size.
 opscope_sources(cold report platform monitor client client/otlp c)
 list(FILTER cold EXCLUDE REGEX
-  "/(monitor/(attachment|inference_counter|recording|tracker[a-z_]*|witness)|platform/(clock|thread)|c/pipeline|report/hash)\\.cc$")
+  "/(monitor/(attachment|inference_counter|monitor_state|inference_profiler[a-z_]*|slow_inference_detector)|platform/(clock|thread)|c/pipeline|report/hash)\\.cc$")
 list(APPEND cold ${PROJECT_SOURCE_DIR}/profiling/plan_stats_read.cc)
 if(OPSCOPE_SANITIZE)
   opscope_unite(opscope_objects)

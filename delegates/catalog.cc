@@ -12,12 +12,12 @@
 namespace opscope::delegates {
 
 using profiling::Graph;
-using profiling::Layout;
 using profiling::Plan;
+using profiling::SubgraphPlacement;
 
 Catalog::Catalog(std::string_view expected_delegate)
     : expected_delegate_(expected_delegate) {
-  empty_layout_.graph = &empty_graph_;
+  empty_placement_.graph = &empty_graph_;
   report::PlanT unknown;
   unknown.entry_subgraph = -1;
   unknown_plan_ = AddPlan(std::move(unknown), /*placement_key=*/0, {});
@@ -37,18 +37,20 @@ const Graph* Catalog::InternGraph(const LiveSubgraph& subgraph) {
   });
 }
 
-const Layout* Catalog::InternLayout(const LiveSubgraph& subgraph,
-                                    const Graph& graph) {
+const SubgraphPlacement* Catalog::InternPlacement(const LiveSubgraph& subgraph,
+                                                  const Graph& graph) {
   const runtime::Ints plan(subgraph.ExecutionPlan());
   RestoreBrackets(subgraph, plan);
-  const uint64_t key = LayoutKey(subgraph, plan, graph);
-  if (const Layout* known = layouts_.Find(
-          [&](const Layout& layout) { return layout.key == key; })) {
+  const uint64_t key = PlacementKey(subgraph, plan, graph);
+  if (const SubgraphPlacement* known =
+          placements_.Find([&](const SubgraphPlacement& placement) {
+            return placement.key == key;
+          })) {
     return known;
   }
-  return layouts_.Add([&](Layout& layout, uint32_t) {
-    layout.key = key;
-    DescribeLayout(subgraph, plan, graph, layout);
+  return placements_.Add([&](SubgraphPlacement& placement, uint32_t) {
+    placement.key = key;
+    DescribePlacement(subgraph, plan, graph, placement);
   });
 }
 
@@ -57,23 +59,24 @@ const Plan* Catalog::FindPlan(uint64_t key) const {
       [&](const Plan& plan) { return plan.description.key == key; });
 }
 
-const Plan* Catalog::AddPlan(report::PlanT description, uint64_t placement_key,
-                             const std::vector<const Layout*>& layouts) {
+const Plan* Catalog::AddPlan(
+    report::PlanT description, uint64_t placement_key,
+    const std::vector<const SubgraphPlacement*>& placements) {
   return plans_.Add([&](Plan& plan, uint32_t id) {
     plan.id = id;
     plan.placement_key = placement_key;
-    plan.fingerprint = FingerprintOf(layouts);
+    plan.fingerprint = FingerprintOf(placements);
     plan.description = std::move(description);
-    plan.subgraphs = std::vector<Plan::Subgraph>(layouts.size());
-    plan.is_flat_cpu = layouts.size() == 1;
-    for (size_t i = 0; i < layouts.size(); ++i) {
-      plan.subgraphs[i].layout = layouts[i];
+    plan.subgraphs = std::vector<Plan::Subgraph>(placements.size());
+    plan.is_flat_cpu = placements.size() == 1;
+    for (size_t i = 0; i < placements.size(); ++i) {
+      plan.subgraphs[i].placement = placements[i];
       plan.subgraphs[i].first_step = plan.step_count;
-      plan.step_count += layouts[i]->description.steps.size();
-      plan.node_count += layouts[i]->graph->description.nodes.size();
+      plan.step_count += placements[i]->description.steps.size();
+      plan.node_count += placements[i]->graph->description.nodes.size();
       plan.waits =
-          plan.waits || report::HasAccelerator(layouts[i]->description);
-      for (const auto& step : layouts[i]->description.steps) {
+          plan.waits || report::HasAccelerator(placements[i]->description);
+      for (const auto& step : placements[i]->description.steps) {
         if (!step->partition) continue;
         plan.is_flat_cpu = false;
         if (plan.main_delegate.empty() ||
@@ -86,9 +89,11 @@ const Plan* Catalog::AddPlan(report::PlanT description, uint64_t placement_key,
   });
 }
 
-uint64_t FingerprintOf(const std::vector<const Layout*>& layouts) {
+uint64_t FingerprintOf(
+    const std::vector<const SubgraphPlacement*>& placements) {
   report::Hasher hash;
-  for (const Layout* layout : layouts) hash.Add(layout->graph->key);
+  for (const SubgraphPlacement* placement : placements)
+    hash.Add(placement->graph->key);
   return hash.value();
 }
 

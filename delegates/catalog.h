@@ -1,4 +1,4 @@
-// The graphs, layouts and plans that a monitor has seen, each kept once.
+// The graphs, placements and plans that a monitor has seen, each kept once.
 
 #ifndef OPSCOPE_DELEGATES_CATALOG_H_
 #define OPSCOPE_DELEGATES_CATALOG_H_
@@ -27,13 +27,13 @@ class Catalog {
   const profiling::Graph* InternGraph(const LiveSubgraph& subgraph);
 
   // Restores the brackets of known delegates first.
-  const profiling::Layout* InternLayout(const LiveSubgraph& subgraph,
-                                        const profiling::Graph& graph);
+  const profiling::SubgraphPlacement* InternPlacement(
+      const LiveSubgraph& subgraph, const profiling::Graph& graph);
 
   const profiling::Plan* FindPlan(uint64_t key) const;
   const profiling::Plan* AddPlan(
       report::PlanT description, uint64_t placement_key,
-      const std::vector<const profiling::Layout*>& layouts);
+      const std::vector<const profiling::SubgraphPlacement*>& placements);
   template <typename Function>
   void ForEachPlan(Function visit) const {
     plans_.ForEach(visit);
@@ -46,7 +46,9 @@ class Catalog {
   }
 
   // Stands for a subgraph that the probe was not shown.
-  const profiling::Layout& empty_layout() const { return empty_layout_; }
+  const profiling::SubgraphPlacement& empty_placement() const {
+    return empty_placement_;
+  }
   // Takes the inferences of an interpreter that could not be inspected.
   const profiling::Plan& unknown_plan() const { return *unknown_plan_; }
 
@@ -54,16 +56,17 @@ class Catalog {
   const std::string expected_delegate_;
   profiling::AppendOnlyList<profiling::Graph> graphs_{2 *
                                                       profiling::kMaxSubgraphs};
-  profiling::AppendOnlyList<profiling::Layout> layouts_{
+  profiling::AppendOnlyList<profiling::SubgraphPlacement> placements_{
       8 * profiling::kMaxSubgraphs};
   profiling::AppendOnlyList<profiling::Plan> plans_{profiling::kMaxPlans};
   profiling::Graph empty_graph_;
-  profiling::Layout empty_layout_;
+  profiling::SubgraphPlacement empty_placement_;
   const profiling::Plan* unknown_plan_;
 };
 
-// A hash of the layouts' graphs; 0 for none.
-uint64_t FingerprintOf(const std::vector<const profiling::Layout*>& layouts);
+// A hash of the placements' graphs; 0 for none.
+uint64_t FingerprintOf(
+    const std::vector<const profiling::SubgraphPlacement*>& placements);
 
 }  // namespace opscope::delegates
 

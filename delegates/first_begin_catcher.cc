@@ -2,25 +2,29 @@
 
 #include "opscope/delegates/libraries.h"
 #include "opscope/delegates/partition_labels.h"
-#include "opscope/delegates/tap.h"
+#include "opscope/delegates/subgraph_profiler.h"
 
 namespace opscope::delegates {
 namespace {
 
-runtime::SubgraphProfiler& RuntimeProfilerOf(const Tap& tap) {
-  return *reinterpret_cast<runtime::SubgraphProfiler*>(tap.next());
+runtime::SubgraphAwareProfiler& RuntimeProfilerOf(
+    const SubgraphProfiler& subgraph_profiler) {
+  return *reinterpret_cast<runtime::SubgraphAwareProfiler*>(
+      subgraph_profiler.next());
 }
 
 }  // namespace
 
-void FirstBeginCatcher::Install(Tap& tap, PartitionLabels& labels) {
-  runtime::SubgraphProfiler& theirs = RuntimeProfilerOf(tap);
-  if (LibraryOf(theirs.vtable) != RuntimeLibraryOf(*tap.live().context()) ||
-      theirs.subgraph != tap.index() || theirs.root == nullptr ||
+void FirstBeginCatcher::Install(SubgraphProfiler& subgraph_profiler,
+                                PartitionLabels& labels) {
+  runtime::SubgraphAwareProfiler& theirs = RuntimeProfilerOf(subgraph_profiler);
+  if (LibraryOf(theirs.vtable) !=
+          RuntimeLibraryOf(*subgraph_profiler.live().context()) ||
+      theirs.subgraph != subgraph_profiler.index() || theirs.root == nullptr ||
       theirs.root == static_cast<Profiler*>(this)) {
     return;
   }
-  tap_ = &tap;
+  subgraph_profiler_ = &subgraph_profiler;
   labels_ = &labels;
   root_ = static_cast<Profiler*>(theirs.root);
   theirs.root = static_cast<Profiler*>(this);
@@ -28,11 +32,13 @@ void FirstBeginCatcher::Install(Tap& tap, PartitionLabels& labels) {
 
 uint32_t FirstBeginCatcher::BeginEvent(const char* tag, EventType type,
                                        int64_t node, int64_t subgraph) {
-  // A delegate's own begins come through the tap.
-  if (type == EventType::OPERATOR_INVOKE_EVENT && Tap::Current() != tap_) {
-    RuntimeProfilerOf(*tap_).root = root_;
-    labels_->Apply(*tap_);
-    const LiveNode begun = tap_->live().NodeAt(static_cast<int32_t>(node));
+  // A delegate's own begins come through the subgraph profiler.
+  if (type == EventType::OPERATOR_INVOKE_EVENT &&
+      SubgraphProfiler::Current() != subgraph_profiler_) {
+    RuntimeProfilerOf(*subgraph_profiler_).root = root_;
+    labels_->Apply(*subgraph_profiler_);
+    const LiveNode begun =
+        subgraph_profiler_->live().NodeAt(static_cast<int32_t>(node));
     if (begun.is_partition() && begun.registration->custom_name != nullptr)
       tag = begun.registration->custom_name;
   }

@@ -13,14 +13,14 @@
 namespace opscope::delegates {
 
 class PartitionLabels;
-class Tap;
+class SubgraphProfiler;
 
-// It belongs to the thread that runs the tap's interpreter.
+// It belongs to the thread that runs the subgraph profiler's interpreter.
 class FirstBeginCatcher final : public Profiler {
  public:
   // Inside the probe's Prepare. Does nothing if the runtime's profiler is not
   // laid out as expected.
-  void Install(Tap& tap, PartitionLabels& labels);
+  void Install(SubgraphProfiler& subgraph_profiler, PartitionLabels& labels);
 
   uint32_t BeginEvent(const char* tag, EventType type, int64_t node,
                       int64_t subgraph) override;
@@ -38,7 +38,7 @@ class FirstBeginCatcher final : public Profiler {
   }
 
  private:
-  Tap* tap_ = nullptr;
+  SubgraphProfiler* subgraph_profiler_ = nullptr;
   PartitionLabels* labels_ = nullptr;
   Profiler* root_ = nullptr;
 };

@@ -32,7 +32,7 @@ Exposure ExposureOf(std::string_view delegate) {
 }
 
 void RestoreBrackets(const LiveSubgraph& subgraph, runtime::Ints plan) {
-  if (subgraph.is_hooked()) return;
+  if (subgraph.is_intercepted()) return;
   for (const int32_t index : plan) {
     const LiveNode node = subgraph.NodeAt(index);
     if (!node.is_partition()) continue;

@@ -11,22 +11,25 @@
 namespace opscope::delegates {
 namespace {
 
-using profiling::Layout;
 using profiling::Plan;
+using profiling::SubgraphPlacement;
 using runtime::Ints;
 
-uint64_t HashInputShapes(const Tap& tap, const Layout& layout) {
+uint64_t HashInputShapes(const SubgraphProfiler& subgraph_profiler,
+                         const SubgraphPlacement& placement) {
   report::Hasher hash;
-  for (const int32_t input : layout.graph->description.inputs) {
-    hash.AddInts(Ints(tap.live().TensorAt(input).dims));
+  for (const int32_t input : placement.graph->description.inputs) {
+    hash.AddInts(Ints(subgraph_profiler.live().TensorAt(input).dims));
   }
   return hash.value();
 }
 
-report::List<report::InputShapeT> ReadInputShapes(const Tap& tap) {
+report::List<report::InputShapeT> ReadInputShapes(
+    const SubgraphProfiler& subgraph_profiler) {
   report::List<report::InputShapeT> shapes;
-  for (const int32_t input : tap.layout()->graph->description.inputs) {
-    const Ints dims(tap.live().TensorAt(input).dims);
+  for (const int32_t input :
+       subgraph_profiler.placement()->graph->description.inputs) {
+    const Ints dims(subgraph_profiler.live().TensorAt(input).dims);
     report::InputShapeT& shape = report::Append(shapes);
     shape.tensor = input;
     shape.shape.assign(dims.begin(), dims.end());
@@ -34,22 +37,27 @@ report::List<report::InputShapeT> ReadInputShapes(const Tap& tap) {
   return shapes;
 }
 
-std::unique_ptr<Plan::Observed> Observe(const Tap& tap, const Layout& layout) {
+std::unique_ptr<Plan::Observed> Observe(
+    const SubgraphProfiler& subgraph_profiler,
+    const SubgraphPlacement& placement) {
   auto observed = std::make_unique<Plan::Observed>();
-  observed->memory = ReadMemoryPlan(tap.live(), layout);
+  observed->memory = ReadMemoryPlan(subgraph_profiler.live(), placement);
   for (const auto& tensor : observed->memory.tensors) {
     if (tensor.storage == report::Storage::Dynamic) {
       observed->dynamic_tensors.push_back(tensor.index);
-      observed->resizes = observed->resizes ||
-                          tap.live().TensorAt(tensor.index).allocation_type ==
-                              runtime::kDynamic;
+      observed->resizes =
+          observed->resizes ||
+          subgraph_profiler.live().TensorAt(tensor.index).allocation_type ==
+              runtime::kDynamic;
     }
   }
-  observed->chain_lengths.resize(layout.order.size());
+  observed->chain_lengths.resize(placement.order.size());
   uint32_t length = 0;
-  for (auto at = static_cast<int32_t>(layout.order.size()); at-- > 0;) {
-    if (InterpreterView::HiddenWorkFollows(tap, layout.order[at])) length = 0;
-    length = layout.PartitionAt(at) != nullptr ? 0 : length + 1;
+  for (auto at = static_cast<int32_t>(placement.order.size()); at-- > 0;) {
+    if (InterpreterView::HiddenWorkFollows(subgraph_profiler,
+                                           placement.order[at]))
+      length = 0;
+    length = placement.PartitionAt(at) != nullptr ? 0 : length + 1;
     observed->chain_lengths[at] = length;
   }
   return observed;
@@ -58,62 +66,69 @@ std::unique_ptr<Plan::Observed> Observe(const Tap& tap, const Layout& layout) {
 }  // namespace
 
 void InterpreterView::AddSubgraph(runtime::Context* context, int32_t index) {
-  if (taps_.size() <= static_cast<size_t>(index)) taps_.resize(index + 1);
-  taps_[index] = std::make_unique<Tap>(*this, context, index);
-  Tap& tap = *taps_[index];
+  if (profilers_.size() <= static_cast<size_t>(index))
+    profilers_.resize(index + 1);
+  profilers_[index] = std::make_unique<SubgraphProfiler>(*this, context, index);
+  SubgraphProfiler& subgraph_profiler = *profilers_[index];
   Catalog& catalog = probe_.catalog();
   try {
-    if (const profiling::Graph* graph = catalog.InternGraph(tap.live())) {
-      tap.undelegated_layout_ = catalog.InternLayout(tap.live(), *graph);
-      tap.layout_ = tap.undelegated_layout_;
+    if (const profiling::Graph* graph =
+            catalog.InternGraph(subgraph_profiler.live())) {
+      subgraph_profiler.undelegated_placement_ =
+          catalog.InternPlacement(subgraph_profiler.live(), *graph);
+      subgraph_profiler.placement_ = subgraph_profiler.undelegated_placement_;
     }
   } catch (const std::bad_alloc&) {
-    tap.layout_ = nullptr;  // The tap stays, for its guard.
+    subgraph_profiler.placement_ =
+        nullptr;  // The subgraph profiler stays, for its guard.
   }
 }
 
-void InterpreterView::MarkStale(Tap& tap) {
-  tap.stale_ = stale_ = true;
+void InterpreterView::MarkStale(SubgraphProfiler& subgraph_profiler) {
+  subgraph_profiler.stale_ = stale_ = true;
   CloseFastPath();
 }
 
 void InterpreterView::MarkAllStale() {
-  for (const auto& tap : taps_) {
-    if (tap != nullptr) MarkStale(*tap);
+  for (const auto& subgraph_profiler : profilers_) {
+    if (subgraph_profiler != nullptr) MarkStale(*subgraph_profiler);
   }
 }
 
 void InterpreterView::CloseFastPath() { probe_.CloseFastPath(); }
 
-void InterpreterView::Rescan(Tap& tap) noexcept {
-  tap.stale_ = false;
+void InterpreterView::Rescan(SubgraphProfiler& subgraph_profiler) noexcept {
+  subgraph_profiler.stale_ = false;
   plan_ = nullptr;
-  tap.gpu_guard().ShowProfiler();
-  probe_.labels().Apply(tap);
-  if (tap.undelegated_layout_ == nullptr) {
-    RestoreBrackets(tap.live(), Ints(tap.live().ExecutionPlan()));
+  subgraph_profiler.gpu_guard().ShowProfiler();
+  probe_.labels().Apply(subgraph_profiler);
+  if (subgraph_profiler.undelegated_placement_ == nullptr) {
+    RestoreBrackets(subgraph_profiler.live(),
+                    Ints(subgraph_profiler.live().ExecutionPlan()));
     return;
   }
   try {
-    tap.layout_ = probe_.catalog().InternLayout(
-        tap.live(), *tap.undelegated_layout_->graph);
+    subgraph_profiler.placement_ = probe_.catalog().InternPlacement(
+        subgraph_profiler.live(),
+        *subgraph_profiler.undelegated_placement_->graph);
   } catch (const std::bad_alloc&) {
-    tap.layout_ = nullptr;
+    subgraph_profiler.placement_ = nullptr;
   }
 }
 
 const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
-  Tap* entry = TapOf(subgraph);
-  if (entry != nullptr && entry->undelegated_layout_ != nullptr) {
+  SubgraphProfiler* entry = ProfilerOf(subgraph);
+  if (entry != nullptr && entry->undelegated_placement_ != nullptr) {
     const uint64_t shapes =
-        HashInputShapes(*entry, *entry->undelegated_layout_);
+        HashInputShapes(*entry, *entry->undelegated_placement_);
     // A resize can repartition the graph with no word to the probe.
     if (std::exchange(entry->input_shapes_, shapes) != shapes)
       MarkStale(*entry);
   }
   if (std::exchange(stale_, false)) {
-    for (const auto& tap : taps_) {
-      if (tap != nullptr && tap->stale_) Rescan(*tap);
+    for (const auto& subgraph_profiler : profilers_) {
+      if (subgraph_profiler != nullptr && subgraph_profiler->stale_)
+        Rescan(*subgraph_profiler);
     }
   }
   if (plan_ == nullptr || plan_->description.entry_subgraph != subgraph) {
@@ -126,7 +141,7 @@ const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
   return plan_ != nullptr ? *plan_ : probe_.catalog().unknown_plan();
 }
 
-const Plan* InterpreterView::FindOrAddPlan(const Tap& entry) {
+const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
   report::Hasher any_shapes;
   Catalog& catalog = probe_.catalog();
   const int32_t threads = entry.live().context()->recommended_num_threads;
@@ -135,9 +150,9 @@ const Plan* InterpreterView::FindOrAddPlan(const Tap& entry) {
       .Add(probe_.blind_spots())
       .Add(entry.index())
       .Add(threads);
-  for (size_t i = 0; i < taps_.size(); ++i) {
-    if (LayoutAt(i) == nullptr) return nullptr;
-    any_shapes.Add(LayoutAt(i)->key);
+  for (size_t i = 0; i < profilers_.size(); ++i) {
+    if (PlacementAt(i) == nullptr) return nullptr;
+    any_shapes.Add(PlacementAt(i)->key);
   }
   uint64_t key = report::Hasher(any_shapes).Add(entry.input_shapes_).value();
   if (const Plan* known = catalog.FindPlan(key)) return known;
@@ -158,11 +173,12 @@ const Plan* InterpreterView::FindOrAddPlan(const Tap& entry) {
   description.threads = threads;
   description.blind_spots = probe_.blind_spots();
   WeightsCounter weights;
-  for (const auto& tap : taps_) {
-    if (tap != nullptr) weights.Add(tap->live());
+  for (const auto& subgraph_profiler : profilers_) {
+    if (subgraph_profiler != nullptr) weights.Add(subgraph_profiler->live());
   }
   description.weights_bytes = weights.Total();
-  return catalog.AddPlan(std::move(description), any_shapes.value(), Layouts());
+  return catalog.AddPlan(std::move(description), any_shapes.value(),
+                         Placements());
 }
 
 InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
@@ -181,31 +197,33 @@ uint32_t InterpreterView::RunsOfPlacement(const Plan& plan) const {
 }
 
 InterpreterView::Delegation InterpreterView::OnDelegation(
-    Tap& tap, uint32_t code) noexcept {
+    SubgraphProfiler& subgraph_profiler, uint32_t code) noexcept {
   Delegation delegation;
-  delegation.ordinal = tap.delegations_++;
+  delegation.ordinal = subgraph_profiler.delegations_++;
   if (delegation.ordinal == 0) return delegation;
   if (std::exchange(delegate_is_named_, false))
     delegation.delegate = delegate_name_;
-  const Layout* before = tap.layout();
-  Rescan(tap);
+  const SubgraphPlacement* before = subgraph_profiler.placement();
+  Rescan(subgraph_profiler);
   if (code == runtime::kDelegateError) {
     // The runtime is about to remove every delegate from every subgraph.
-    for (const auto& other : taps_) {
-      if (other != nullptr) other->layout_ = other->undelegated_layout_;
+    for (const auto& other : profilers_) {
+      if (other != nullptr) other->placement_ = other->undelegated_placement_;
     }
     MarkAllStale();
   }
-  if (before == nullptr || tap.layout() == nullptr) return delegation;
-  for (const auto& step : tap.layout()->description.steps) {
+  if (before == nullptr || subgraph_profiler.placement() == nullptr)
+    return delegation;
+  for (const auto& step : subgraph_profiler.placement()->description.steps) {
     if (!step->partition) ++delegation.left;
     if (!step->partition || before->PositionOf(step->node) >= 0) continue;
     delegation.delegate = step->partition->delegate;
     delegation.claimed += step->partition->nodes.size();
     if (delegation.delegate == runtime::kXnnpackDelegate &&
         code == runtime::kOk) {
-      tap.xnnpack_timers_.Find(tap.live().NodeAt(step->node).node->user_data,
-                               probe_.runtime_version());
+      subgraph_profiler.xnnpack_timers_.Find(
+          subgraph_profiler.live().NodeAt(step->node).node->user_data,
+          probe_.runtime_version());
     }
   }
   return delegation;
@@ -220,76 +238,86 @@ void InterpreterView::NameDelegate(std::string_view name) noexcept {
   }
 }
 
-void InterpreterView::OnGpuDelegatePrepared(Tap& tap) {
+void InterpreterView::OnGpuDelegatePrepared(
+    SubgraphProfiler& subgraph_profiler) {
   NameDelegate(runtime::kGpuDelegate);
-  tap.gpu_guard().HideProfiler();
-  MarkStale(tap);
+  subgraph_profiler.gpu_guard().HideProfiler();
+  MarkStale(subgraph_profiler);
 }
 
 void InterpreterView::OnSubgraphRan(
-    const Tap& tap, const Plan& plan,
+    const SubgraphProfiler& subgraph_profiler, const Plan& plan,
     profiling::MemoryHistory* history) noexcept {
-  if (static_cast<size_t>(tap.index()) >= plan.subgraphs.size()) return;
-  const Plan::Subgraph& subgraph = plan.subgraphs[tap.index()];
+  if (static_cast<size_t>(subgraph_profiler.index()) >= plan.subgraphs.size())
+    return;
+  const Plan::Subgraph& subgraph = plan.subgraphs[subgraph_profiler.index()];
   const auto* observed = subgraph.observed.load(std::memory_order_acquire);
   try {
     if (observed == nullptr) {
-      if (tap.stale_ || tap.layout() != subgraph.layout) return;
-      auto first = Observe(tap, *subgraph.layout);
+      if (subgraph_profiler.stale_ ||
+          subgraph_profiler.placement() != subgraph.placement)
+        return;
+      auto first = Observe(subgraph_profiler, *subgraph.placement);
       if (subgraph.observed.compare_exchange_strong(observed, first.get())) {
         observed = first.release();
       }
     }
     if (history == nullptr) return;
     resizes_ = resizes_ || observed->resizes;
-    if (resizes_) NoteArenaExtent(tap.live(), *observed);
+    if (resizes_) NoteArenaExtent(subgraph_profiler.live(), *observed);
     if (observed->dynamic_tensors.empty()) return;
     report::Ensure(dynamic_watch_)
-        .OnSubgraphRan(tap.live(), tap.index(), *observed, *history);
+        .OnSubgraphRan(subgraph_profiler.live(), subgraph_profiler.index(),
+                       *observed, *history);
   } catch (const std::bad_alloc&) {
     return;  // It stays unknown, and the next run tries again.
   }
 }
 
-bool InterpreterView::HiddenWorkFollows(const Tap& tap, int32_t node) {
-  const Layout* layout = tap.layout();
-  const int32_t position = layout != nullptr ? layout->PositionOf(node) : -1;
-  if (position < 0 || tap.stale_) return true;
-  if (static_cast<size_t>(position) + 1 == layout->description.steps.size()) {
+bool InterpreterView::HiddenWorkFollows(
+    const SubgraphProfiler& subgraph_profiler, int32_t node) {
+  const SubgraphPlacement* placement = subgraph_profiler.placement();
+  const int32_t position =
+      placement != nullptr ? placement->PositionOf(node) : -1;
+  if (position < 0 || subgraph_profiler.stale_) return true;
+  if (static_cast<size_t>(position) + 1 ==
+      placement->description.steps.size()) {
     return false;
   }
-  if (layout->IsUnbracketedAt(position + 1)) return true;
+  if (placement->IsUnbracketedAt(position + 1)) return true;
   // The nodes behind a dynamic tensor are prepared during the inference.
-  for (const int32_t output : Ints(tap.live().NodeAt(node).node->outputs)) {
+  for (const int32_t output :
+       Ints(subgraph_profiler.live().NodeAt(node).node->outputs)) {
     if (output >= 0 &&
-        tap.live().TensorAt(output).allocation_type == runtime::kDynamic) {
+        subgraph_profiler.live().TensorAt(output).allocation_type ==
+            runtime::kDynamic) {
       return true;
     }
   }
   return false;
 }
 
-const Layout* InterpreterView::LayoutAt(size_t subgraph) const {
-  return taps_[subgraph] != nullptr ? taps_[subgraph]->layout()
-                                    : &probe_.catalog().empty_layout();
+const SubgraphPlacement* InterpreterView::PlacementAt(size_t subgraph) const {
+  return profilers_[subgraph] != nullptr ? profilers_[subgraph]->placement()
+                                         : &probe_.catalog().empty_placement();
 }
 
 uint64_t InterpreterView::fingerprint() const {
   report::Hasher hash;
-  for (size_t i = 0; i < taps_.size(); ++i) {
-    if (LayoutAt(i) == nullptr) return 0;
-    hash.Add(LayoutAt(i)->graph->key);
+  for (size_t i = 0; i < profilers_.size(); ++i) {
+    if (PlacementAt(i) == nullptr) return 0;
+    hash.Add(PlacementAt(i)->graph->key);
   }
   return hash.value();
 }
 
-std::vector<const Layout*> InterpreterView::Layouts() const {
-  std::vector<const Layout*> layouts(taps_.size());
-  for (size_t i = 0; i < taps_.size(); ++i) {
-    layouts[i] = LayoutAt(i);
-    if (layouts[i] == nullptr) return {};
+std::vector<const SubgraphPlacement*> InterpreterView::Placements() const {
+  std::vector<const SubgraphPlacement*> placements(profilers_.size());
+  for (size_t i = 0; i < profilers_.size(); ++i) {
+    placements[i] = PlacementAt(i);
+    if (placements[i] == nullptr) return {};
   }
-  return layouts;
+  return placements;
 }
 
 }  // namespace opscope::delegates

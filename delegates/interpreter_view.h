@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "opscope/delegates/dynamic_watch.h"
-#include "opscope/delegates/tap.h"
+#include "opscope/delegates/subgraph_profiler.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/profiling/plan.h"
 
@@ -46,14 +46,14 @@ class InterpreterView {
   const Probe* probe() const { return &probe_; }
 
   // Null for a subgraph that the probe was not shown.
-  Tap* TapOf(int64_t subgraph) const {
-    return static_cast<uint64_t>(subgraph) < taps_.size()
-               ? taps_[subgraph].get()
+  SubgraphProfiler* ProfilerOf(int64_t subgraph) const {
+    return static_cast<uint64_t>(subgraph) < profilers_.size()
+               ? profilers_[subgraph].get()
                : nullptr;
   }
 
   // Notes that the plan may have changed without notice.
-  void MarkStale(Tap& tap);
+  void MarkStale(SubgraphProfiler& subgraph_profiler);
   void MarkAllStale();
   bool stale() const { return stale_; }
   void CloseFastPath();
@@ -65,41 +65,45 @@ class InterpreterView {
   uint32_t RunsOfPlacement(const profiling::Plan& plan) const;
 
   // Handles a ModifyGraphWithDelegate status.
-  Delegation OnDelegation(Tap& tap, uint32_t code) noexcept;
-  static bool AwaitsProbeStatus(const Tap& tap) {
-    return tap.delegations_ == 0;
+  Delegation OnDelegation(SubgraphProfiler& subgraph_profiler,
+                          uint32_t code) noexcept;
+  static bool AwaitsProbeStatus(const SubgraphProfiler& subgraph_profiler) {
+    return subgraph_profiler.delegations_ == 0;
   }
   // The delegate that is being prepared has said who it is. Unlike the rest,
   // these two are for use inside its Prepare.
   void NameDelegate(std::string_view name) noexcept;
-  void OnGpuDelegatePrepared(Tap& tap);
+  void OnGpuDelegatePrepared(SubgraphProfiler& subgraph_profiler);
 
-  // Call when `tap`'s subgraph has run to its end under `plan`. The first time,
-  // it adds to the plan what only a finished run shows. `history` may be null.
-  void OnSubgraphRan(const Tap& tap, const profiling::Plan& plan,
+  // Call when `subgraph_profiler`'s subgraph has run to its end under `plan`.
+  // The first time, it adds to the plan what only a finished run shows.
+  // `history` may be null.
+  void OnSubgraphRan(const SubgraphProfiler& subgraph_profiler,
+                     const profiling::Plan& plan,
                      profiling::MemoryHistory* history) noexcept;
   void OnInferenceEnd(profiling::MemoryHistory& history) {
     if (dynamic_watch_ != nullptr) dynamic_watch_->OnInferenceEnd(history);
   }
 
   // Whether the runtime does unannounced work, which can fail, after `node`.
-  static bool HiddenWorkFollows(const Tap& tap, int32_t node);
+  static bool HiddenWorkFollows(const SubgraphProfiler& subgraph_profiler,
+                                int32_t node);
 
   // Safe from any thread while no subgraph is being added.
   uint64_t fingerprint() const;
   // The same; empty if a subgraph could not be read.
-  std::vector<const profiling::Layout*> Layouts() const;
+  std::vector<const profiling::SubgraphPlacement*> Placements() const;
 
  private:
   friend class Probe;
 
   void AddSubgraph(runtime::Context* context, int32_t index);
-  void Rescan(Tap& tap) noexcept;
-  const profiling::Layout* LayoutAt(size_t subgraph) const;
-  const profiling::Plan* FindOrAddPlan(const Tap& entry);
+  void Rescan(SubgraphProfiler& subgraph_profiler) noexcept;
+  const profiling::SubgraphPlacement* PlacementAt(size_t subgraph) const;
+  const profiling::Plan* FindOrAddPlan(const SubgraphProfiler& entry);
 
   Probe& probe_;
-  std::vector<std::unique_ptr<Tap>> taps_;
+  std::vector<std::unique_ptr<SubgraphProfiler>> profilers_;
   const profiling::Plan* plan_ = nullptr;
   // Null until a subgraph turns out to have dynamic tensors.
   std::unique_ptr<DynamicWatch> dynamic_watch_;

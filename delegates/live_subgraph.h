@@ -23,9 +23,9 @@ struct LiveNode {
 class LiveSubgraph {
  public:
   // `context` must be inside a delegate's Prepare.
-  LiveSubgraph(runtime::Context* context, bool is_hooked)
+  LiveSubgraph(runtime::Context* context, bool is_intercepted)
       : context_(context),
-        is_hooked_(is_hooked),
+        is_intercepted_(is_intercepted),
         get_execution_plan_(context->get_execution_plan),
         get_node_(context->get_node_and_registration) {}
 
@@ -35,12 +35,13 @@ class LiveSubgraph {
     return context_->get_execution_plan == get_execution_plan_;
   }
 
-  // Whether begins and ends come from a Hook, instead of from the runtime.
-  bool is_hooked() const { return is_hooked_; }
+  // Whether begins and ends come from an InvokeInterceptor, instead of from the
+  // runtime.
+  bool is_intercepted() const { return is_intercepted_; }
 
   // Whether the node's runs have a begin and an end.
   bool IsAnnounced(const LiveNode& node) const {
-    if (is_hooked()) return IsTrampoline(node.registration->invoke);
+    if (is_intercepted()) return IsTrampoline(node.registration->invoke);
     return !node.is_partition() ||
            (node.node->delegate->flags & runtime::kPerOperatorProfiling) == 0;
   }
@@ -67,7 +68,7 @@ class LiveSubgraph {
 
  private:
   runtime::Context* context_;
-  bool is_hooked_;
+  bool is_intercepted_;
   decltype(runtime::Context::get_execution_plan) get_execution_plan_;
   decltype(runtime::Context::get_node_and_registration) get_node_;
 };

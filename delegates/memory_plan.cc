@@ -41,11 +41,12 @@ Storage StorageOf(const runtime::Tensor& tensor) {
 
 // Tensors of replaced nodes may hold stale addresses, so only those that the
 // plan uses get a lifetime.
-std::vector<Lifetime> FindLifetimes(const LiveSubgraph& subgraph,
-                                    const profiling::Layout& layout) {
+std::vector<Lifetime> FindLifetimes(
+    const LiveSubgraph& subgraph,
+    const profiling::SubgraphPlacement& placement) {
   std::vector<Lifetime> lifetimes(subgraph.tensor_count());
   for (const int32_t index : Ints(subgraph.ExecutionPlan())) {
-    const int32_t step = layout.PositionOf(index);
+    const int32_t step = placement.PositionOf(index);
     if (step < 0) continue;
     const runtime::Node& node = *subgraph.NodeAt(index).node;
     for (const auto* tensors : {node.inputs, node.outputs, node.temporaries}) {
@@ -57,9 +58,9 @@ std::vector<Lifetime> FindLifetimes(const LiveSubgraph& subgraph,
     }
   }
 
-  const report::SubgraphT& graph = layout.graph->description;
+  const report::SubgraphT& graph = placement.graph->description;
   const int32_t last_step =
-      std::max(static_cast<int32_t>(layout.description.steps.size()) - 1, 0);
+      std::max(static_cast<int32_t>(placement.description.steps.size()) - 1, 0);
   const Lifetime always = {0, last_step};
   std::vector<bool> wired(graph.tensors.size());
   for (const auto& node : graph.nodes) {
@@ -109,8 +110,8 @@ uint64_t PlaceInArena(const LiveSubgraph& subgraph, Storage arena,
 }  // namespace
 
 MemoryPlan ReadMemoryPlan(const LiveSubgraph& subgraph,
-                          const profiling::Layout& layout) {
-  const std::vector<Lifetime> lifetimes = FindLifetimes(subgraph, layout);
+                          const profiling::SubgraphPlacement& placement) {
+  const std::vector<Lifetime> lifetimes = FindLifetimes(subgraph, placement);
   MemoryPlan memory;
   memory.tensors.reserve(
       std::count_if(lifetimes.begin(), lifetimes.end(),

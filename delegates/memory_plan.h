@@ -14,8 +14,9 @@ namespace opscope::delegates {
 
 // Call this when the subgraph has just run to its end: before that, tensors
 // behind a dynamic one are unplaced, and later a child's arena is released.
-profiling::MemoryPlan ReadMemoryPlan(const LiveSubgraph& subgraph,
-                                     const profiling::Layout& layout);
+profiling::MemoryPlan ReadMemoryPlan(
+    const LiveSubgraph& subgraph,
+    const profiling::SubgraphPlacement& placement);
 
 // The nodes behind a dynamic tensor are planned anew in each run. This keeps
 // the largest extent that the arena has had. It does not allocate.

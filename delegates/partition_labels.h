@@ -19,17 +19,18 @@
 namespace opscope::delegates {
 
 class InterpreterView;
-class Tap;
+class SubgraphProfiler;
 
 // Thread-safe, and never blocks. It must outlive the use of the interpreters.
 class PartitionLabels {
  public:
-  // For a callback of the tap's interpreter, once its partitions have changed.
-  void Apply(Tap& tap) noexcept;
-  // Inside the probe's Prepare, when the tap's delegates are applied again.
-  // Unless `is_shared` already, it takes care only of those that must never see
-  // us.
-  void ApplyAtNextBegin(Tap& tap, bool is_shared);
+  // For a callback of the subgraph profiler's interpreter, once its partitions
+  // have changed.
+  void Apply(SubgraphProfiler& subgraph_profiler) noexcept;
+  // Inside the probe's Prepare, when the subgraph profiler's delegates are
+  // applied again. Unless `is_shared` already, it takes care only of those that
+  // must never see us.
+  void ApplyAtNextBegin(SubgraphProfiler& subgraph_profiler, bool is_shared);
   // Its interpreter is gone.
   void Forget(const InterpreterView& view);
 
@@ -41,13 +42,14 @@ class PartitionLabels {
  private:
   struct Label {
     // Null while it is free.
-    std::atomic<Tap*> tap{nullptr};
+    std::atomic<SubgraphProfiler*> subgraph_profiler{nullptr};
     uint32_t number = 0;
     std::string name;
     FirstBeginCatcher catcher;
   };
 
-  const Label* FindOrAdd(Tap& tap, std::string_view name);
+  const Label* FindOrAdd(SubgraphProfiler& subgraph_profiler,
+                         std::string_view name);
 
   profiling::AppendOnlyList<Label> labels_{1 << 30};
 };

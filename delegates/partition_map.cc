@@ -62,8 +62,8 @@ std::string_view DelegateNameOf(const LiveNode& partition) {
   return name != nullptr ? profiling::BoundedName(name) : "DELEGATE";
 }
 
-uint64_t LayoutKey(const LiveSubgraph& subgraph, Ints plan,
-                   const profiling::Graph& graph) {
+uint64_t PlacementKey(const LiveSubgraph& subgraph, Ints plan,
+                      const profiling::Graph& graph) {
   report::Hasher hash;
   hash.Add(graph.key).AddInts(plan);
   for (const int32_t index : plan) {
@@ -76,12 +76,14 @@ uint64_t LayoutKey(const LiveSubgraph& subgraph, Ints plan,
   return hash.value();
 }
 
-void DescribeLayout(const LiveSubgraph& subgraph, Ints plan,
-                    const profiling::Graph& graph, profiling::Layout& layout) {
-  layout.graph = &graph;
+void DescribePlacement(const LiveSubgraph& subgraph, Ints plan,
+                       const profiling::Graph& graph,
+                       profiling::SubgraphPlacement& placement) {
+  placement.graph = &graph;
   if (plan.size() == 0) return;
-  layout.positions.assign(*std::max_element(plan.begin(), plan.end()) + 1, -1);
-  report::List<report::StepT>& steps = layout.description.steps;
+  placement.positions.assign(*std::max_element(plan.begin(), plan.end()) + 1,
+                             -1);
+  report::List<report::StepT>& steps = placement.description.steps;
   steps.reserve(plan.size());
   for (const int32_t index : plan) {
     const bool is_partition = subgraph.NodeAt(index).is_partition();
@@ -90,8 +92,8 @@ void DescribeLayout(const LiveSubgraph& subgraph, Ints plan,
         static_cast<size_t>(index) >= graph.description.nodes.size()) {
       continue;
     }
-    layout.positions[index] = static_cast<int32_t>(steps.size());
-    layout.order.push_back(index);
+    placement.positions[index] = static_cast<int32_t>(steps.size());
+    placement.order.push_back(index);
     report::StepT& step = report::Append(steps);
     step.node = index;
     if (is_partition) {

@@ -29,12 +29,13 @@ void ForEachModelNode(const LiveSubgraph& subgraph, int32_t index,
 
 // A hash of the graph, the order of `plan`, and each partition's delegate and
 // members.
-uint64_t LayoutKey(const LiveSubgraph& subgraph, runtime::Ints plan,
-                   const profiling::Graph& graph);
+uint64_t PlacementKey(const LiveSubgraph& subgraph, runtime::Ints plan,
+                      const profiling::Graph& graph);
 
 // Fills in everything but the key.
-void DescribeLayout(const LiveSubgraph& subgraph, runtime::Ints plan,
-                    const profiling::Graph& graph, profiling::Layout& layout);
+void DescribePlacement(const LiveSubgraph& subgraph, runtime::Ints plan,
+                       const profiling::Graph& graph,
+                       profiling::SubgraphPlacement& placement);
 
 }  // namespace opscope::delegates
 

@@ -19,15 +19,19 @@ Probe::Probe(Catalog& catalog, std::string_view runtime_version,
   delegate_.flags = runtime::kAllowDynamicTensors;
 }
 
-Tap* Probe::CurrentTap() const {
-  Tap* tap = Tap::Current();
-  return tap != nullptr && tap->view().probe() == this ? tap : nullptr;
+SubgraphProfiler* Probe::CurrentSubgraphProfiler() const {
+  SubgraphProfiler* subgraph_profiler = SubgraphProfiler::Current();
+  return subgraph_profiler != nullptr &&
+                 subgraph_profiler->view().probe() == this
+             ? subgraph_profiler
+             : nullptr;
 }
 
-std::vector<const profiling::Layout*> Probe::LatestLayouts() const {
+std::vector<const profiling::SubgraphPlacement*> Probe::LatestPlacements()
+    const {
   const std::lock_guard lock(mutex_);
   if (views_.empty()) return {};
-  return views_.back()->Layouts();
+  return views_.back()->Placements();
 }
 
 // Always succeeds: a failure would remove the app's delegates.
@@ -35,25 +39,29 @@ runtime::Status Probe::Prepare(runtime::Context* context,
                                runtime::Delegate* delegate) {
   auto& probe = *static_cast<Probe*>(delegate->data);
   GpuGuard::ShowProfilerOf(context);
-  const Tap::Identity identity = Tap::Identify(context, &probe);
-  if (identity.tap != nullptr) {  // Delegates are being applied again.
-    identity.tap->view().MarkStale(*identity.tap);
-    probe.labels_.ApplyAtNextBegin(*identity.tap, probe.is_shared());
+  const SubgraphProfiler::Identity identity =
+      SubgraphProfiler::Identify(context, &probe);
+  if (identity.subgraph_profiler !=
+      nullptr) {  // Delegates are being applied again.
+    identity.subgraph_profiler->view().MarkStale(*identity.subgraph_profiler);
+    probe.labels_.ApplyAtNextBegin(*identity.subgraph_profiler,
+                                   probe.is_shared());
     return runtime::kOk;
   }
   if (identity.subgraph < 0) return runtime::kOk;  // The struct was replaced.
-  void* const untapped = context->profiler;
+  void* const original = context->profiler;
   try {
     if (identity.subgraph < profiling::kMaxSubgraphs) {
       probe.AddSubgraph(context, static_cast<int32_t>(identity.subgraph));
     }
   } catch (const std::bad_alloc&) {
-    context->profiler = untapped;
+    context->profiler = original;
     if (identity.subgraph == 0) probe.is_blind_ = true;
     probe.listener_.OnOutOfMemory();
   }
-  // Without a tap there is no guard, so delegates must not see a profiler.
-  if (context->profiler == untapped) context->profiler = nullptr;
+  // Without a subgraph profiler there is no guard, so delegates must not see a
+  // profiler.
+  if (context->profiler == original) context->profiler = nullptr;
   return runtime::kOk;
 }
 
@@ -66,7 +74,7 @@ void Probe::AddSubgraph(runtime::Context* context, int32_t index) {
         return view->building_thread_ == platform::CurrentThread();
       });
   if (building != views_.rend() &&
-      (*building)->taps_.size() <= static_cast<size_t>(index)) {
+      (*building)->profilers_.size() <= static_cast<size_t>(index)) {
     (*building)->AddSubgraph(context, index);
   }
 }
@@ -81,10 +89,12 @@ InterpreterView& Probe::StartView(const runtime::Context* primary) {
   if (is_shared() && !views_.empty()) {
     views_.erase(std::remove_if(views_.begin() + 1, views_.end(),
                                 [&](const auto& view) {
-                                  const Tap* tap = view->TapOf(0);
+                                  const SubgraphProfiler* subgraph_profiler =
+                                      view->ProfilerOf(0);
                                   const bool is_gone =
-                                      tap == nullptr ||
-                                      tap->live().context() == primary;
+                                      subgraph_profiler == nullptr ||
+                                      subgraph_profiler->live().context() ==
+                                          primary;
                                   if (is_gone) labels_.Forget(*view);
                                   return is_gone;
                                 }),

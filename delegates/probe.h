@@ -1,5 +1,5 @@
 // A delegate that claims no nodes. Applied first, it reads each subgraph and
-// puts a tap in front of its profiler.
+// puts a subgraph profiler in front of its profiler.
 
 #ifndef OPSCOPE_DELEGATES_PROBE_H_
 #define OPSCOPE_DELEGATES_PROBE_H_
@@ -27,9 +27,9 @@ class Probe {
   // Gets what the telemetry struct has no callback for.
   class Listener {
    public:
-    virtual void OnVendorMessage(Tap& origin,
+    virtual void OnVendorMessage(SubgraphProfiler& origin,
                                  const OpscopeVendorMessage& message) = 0;
-    // A subgraph goes without a tap.
+    // A subgraph goes without a subgraph profiler.
     virtual void OnOutOfMemory() = 0;
 
    protected:
@@ -55,9 +55,10 @@ class Probe {
   }
   uint32_t blind_spots() const { return blind_spots_; }
 
-  // Before its first Prepare: begins and ends will come from a Hook.
-  void SetHooked() { is_hooked_ = true; }
-  bool is_hooked() const { return is_hooked_; }
+  // Before its first Prepare: begins and ends will come from an
+  // InvokeInterceptor.
+  void SetIntercepted() { is_intercepted_ = true; }
+  bool is_intercepted() const { return is_intercepted_; }
 
   PartitionLabels& labels() { return labels_; }
 
@@ -67,18 +68,21 @@ class Probe {
   }
   // Once there has been a second interpreter, a begin can be from any of them.
   bool is_shared() const { return is_shared_; }
-  // Whether a primary subgraph has no tap, and so sends no statuses.
+  // Whether a primary subgraph has no subgraph profiler, and so sends no
+  // statuses.
   bool is_blind() const { return is_blind_.load(std::memory_order_relaxed); }
   // The only interpreter, unless is_shared(); null before the first Prepare.
   InterpreterView* first_view() const {
     return first_view_.load(std::memory_order_acquire);
   }
 
-  // The tap that this thread's current event came through, if it is ours.
-  Tap* CurrentTap() const;
+  // The subgraph profiler that this thread's current event came through, if it
+  // is ours.
+  SubgraphProfiler* CurrentSubgraphProfiler() const;
 
-  // The layouts of the interpreter that was built last. Safe from any thread.
-  std::vector<const profiling::Layout*> LatestLayouts() const;
+  // The placements of the interpreter that was built last. Safe from any
+  // thread.
+  std::vector<const profiling::SubgraphPlacement*> LatestPlacements() const;
 
  private:
   static runtime::Status Prepare(runtime::Context* context,
@@ -92,7 +96,7 @@ class Probe {
   std::atomic<uint32_t>& fast_path_;
   const std::string runtime_version_;
   uint32_t blind_spots_ = 0;
-  bool is_hooked_ = false;
+  bool is_intercepted_ = false;
   std::atomic<bool> is_blind_{false};
   std::atomic<bool> has_built_{false};
   std::atomic<bool> is_shared_{false};

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "opscope/monitor/tracker.h"
+#include "opscope/monitor/inference_profiler.h"
 
 namespace opscope::monitor {
 
@@ -16,7 +16,7 @@ class Monitor;
 class Attachment {
  public:
   // `guests` are the app's own profilers, which it borrows.
-  Attachment(Monitor& monitor, Recording& recording,
+  Attachment(Monitor& monitor, MonitorState& state,
              std::string_view runtime_version,
              const std::vector<std::unique_ptr<Profiler>>& guests);
   Attachment(const Attachment&) = delete;
@@ -25,15 +25,15 @@ class Attachment {
 
   Monitor& monitor() const { return monitor_; }
   TfLiteTelemetryProfilerStruct* telemetry_struct() { return &struct_; }
-  delegates::Probe& probe() { return tracker_.probe(); }
+  delegates::Probe& probe() { return inference_profiler_.probe(); }
   bool has_guests() const { return fan_out_ != nullptr; }
 
  private:
   class FanOut;
 
   TfLiteTelemetryProfilerStruct struct_;
-  Tracker tracker_;
-  // Null without guests: the struct then calls the tracker directly.
+  InferenceProfiler inference_profiler_;
+  // Null without guests: the struct then calls the inference profiler directly.
   std::unique_ptr<FanOut> fan_out_;
   Monitor& monitor_;
 };

@@ -16,7 +16,7 @@ using report::EventKind;
 using telemetry::TelemetrySource;
 
 EventView MakeEvent(EventKind kind, std::string_view name,
-                    const delegates::Tap* origin) {
+                    const delegates::SubgraphProfiler* origin) {
   EventView event;
   event.kind = kind;
   event.name = name;
@@ -42,9 +42,10 @@ void LogFailure(profiling::Statistics& statistics, const profiling::Plan& plan,
   event.message = TakeMessages(statistics);
   // A partition's index means nothing once the plan has changed; its name does.
   if (static_cast<size_t>(site.subgraph) < plan.subgraphs.size()) {
-    const profiling::Layout& layout = *plan.subgraphs[site.subgraph].layout;
+    const profiling::SubgraphPlacement& placement =
+        *plan.subgraphs[site.subgraph].placement;
     if (const auto* partition =
-            layout.PartitionAt(layout.PositionOf(site.node))) {
+            placement.PartitionAt(placement.PositionOf(site.node))) {
       event.detail = partition->delegate;
     }
   }
@@ -52,14 +53,16 @@ void LogFailure(profiling::Statistics& statistics, const profiling::Plan& plan,
 }
 
 uint32_t LogDelegation(profiling::Statistics& statistics,
-                       delegates::Tap* origin, uint32_t code) {
+                       delegates::SubgraphProfiler* origin, uint32_t code) {
   using delegates::InterpreterView;
   const bool from_probe =
       origin != nullptr && InterpreterView::AwaitsProbeStatus(*origin);
   // A binding may apply its delegates at any time, all from one depth.
-  const bool is_hooked = origin != nullptr && origin->live().is_hooked();
+  const bool is_intercepted =
+      origin != nullptr && origin->live().is_intercepted();
   const DelegationClock clock(
-      statistics, is_hooked ? nullptr : __builtin_frame_address(0), from_probe);
+      statistics, is_intercepted ? nullptr : __builtin_frame_address(0),
+      from_probe);
   const InterpreterView::Delegation delegation =
       origin != nullptr ? origin->view().OnDelegation(*origin, code)
                         : InterpreterView::Delegation();
@@ -80,9 +83,9 @@ uint32_t LogDelegation(profiling::Statistics& statistics,
   return delegation.ordinal;
 }
 
-void LogStatus(profiling::Statistics& statistics, const delegates::Tap* origin,
-               std::string_view name, int64_t node,
-               telemetry::TelemetryStatusCode status) {
+void LogStatus(profiling::Statistics& statistics,
+               const delegates::SubgraphProfiler* origin, std::string_view name,
+               int64_t node, telemetry::TelemetryStatusCode status) {
   EventView event = MakeEvent(EventKind::Status, name, origin);
   event.source = static_cast<uint32_t>(status.source);
   event.code = status.status_code;
@@ -92,7 +95,8 @@ void LogStatus(profiling::Statistics& statistics, const delegates::Tap* origin,
 }
 
 void LogSettings(profiling::Statistics& statistics,
-                 const delegates::Tap* origin, std::string_view name,
+                 const delegates::SubgraphProfiler* origin,
+                 std::string_view name,
                  const TfLiteTelemetrySettings& settings) {
   EventView event = MakeEvent(EventKind::Settings, name, origin);
   event.source = settings.source;
@@ -105,7 +109,8 @@ void LogSettings(profiling::Statistics& statistics,
   }
 }
 
-void LogVendorMessage(profiling::Statistics& statistics, delegates::Tap& origin,
+void LogVendorMessage(profiling::Statistics& statistics,
+                      delegates::SubgraphProfiler& origin,
                       const OpscopeVendorMessage& message) {
   const bool rejection = message.kind == kOpscopeVendorRejection;
   if (!rejection && message.kind != kOpscopeVendorSetting) return;
@@ -121,8 +126,9 @@ void LogVendorMessage(profiling::Statistics& statistics, delegates::Tap& origin,
   statistics.Log(event);
 }
 
-void LogMisuse(profiling::Statistics& statistics, const delegates::Tap& origin,
-               report::Misuse misuse, std::string_view kernel) {
+void LogMisuse(profiling::Statistics& statistics,
+               const delegates::SubgraphProfiler& origin, report::Misuse misuse,
+               std::string_view kernel) {
   EventView event = MakeEvent(EventKind::Misuse, kernel, &origin);
   event.code = static_cast<uint32_t>(misuse);
   statistics.Log(event);

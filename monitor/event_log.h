@@ -1,5 +1,5 @@
 // Turns statuses and settings into the report's events. Thread-safe. `origin`
-// is the tap that the event came through, or null.
+// is the subgraph profiler that the event came through, or null.
 
 #ifndef OPSCOPE_MONITOR_EVENT_LOG_H_
 #define OPSCOPE_MONITOR_EVENT_LOG_H_
@@ -28,22 +28,25 @@ void LogFailure(profiling::Statistics& statistics, const profiling::Plan& plan,
 
 // Handles a ModifyGraphWithDelegate status. Returns the delegate's ordinal.
 uint32_t LogDelegation(profiling::Statistics& statistics,
-                       delegates::Tap* origin, uint32_t code);
+                       delegates::SubgraphProfiler* origin, uint32_t code);
 
-void LogStatus(profiling::Statistics& statistics, const delegates::Tap* origin,
-               std::string_view name, int64_t node,
-               telemetry::TelemetryStatusCode status);
+void LogStatus(profiling::Statistics& statistics,
+               const delegates::SubgraphProfiler* origin, std::string_view name,
+               int64_t node, telemetry::TelemetryStatusCode status);
 
 void LogSettings(profiling::Statistics& statistics,
-                 const delegates::Tap* origin, std::string_view name,
+                 const delegates::SubgraphProfiler* origin,
+                 std::string_view name,
                  const TfLiteTelemetrySettings& settings);
 
 // A setting or a rejection.
-void LogVendorMessage(profiling::Statistics& statistics, delegates::Tap& origin,
+void LogVendorMessage(profiling::Statistics& statistics,
+                      delegates::SubgraphProfiler& origin,
                       const OpscopeVendorMessage& message);
 
-void LogMisuse(profiling::Statistics& statistics, const delegates::Tap& origin,
-               report::Misuse misuse, std::string_view kernel);
+void LogMisuse(profiling::Statistics& statistics,
+               const delegates::SubgraphProfiler& origin, report::Misuse misuse,
+               std::string_view kernel);
 
 }  // namespace opscope::monitor
 

@@ -33,8 +33,8 @@ OpenInference* Find(const InferenceCounter* counter) {
 bool InferenceCounter::IsCounting() const { return Find(this) != nullptr; }
 
 Crumb* InferenceCounter::ClaimCrumb() {
-  if (recording_.level() == Level::kOff) return nullptr;
-  Crumb* const crumb = recording_.ClaimCrumb(Phase::kInference, 0);
+  if (state_.level() == Level::kOff) return nullptr;
+  Crumb* const crumb = state_.ClaimCrumb(Phase::kInference, 0);
   if (crumb != nullptr && first_left_ > 0) {
     --first_left_;
     crumb->Save();
@@ -46,9 +46,9 @@ void InferenceCounter::OnBegin() {
   if (OpenInference* open = Find(this)) {
     ++open->depth;
   } else if (OpenInference* unused = Find(nullptr)) {
-    recording_.OnInferenceStart();
+    state_.OnInferenceStart();
     Crumb* const crumb = ClaimCrumb();
-    *unused = {this, recording_.witness().Start(), 1, crumb};
+    *unused = {this, state_.slow_detector().Start(), 1, crumb};
   }
 }
 
@@ -57,8 +57,8 @@ void InferenceCounter::OnEnd() {
   if (open != nullptr && open->depth > 0) --open->depth;
 }
 
-void InferenceCounter::OnInvokeStatus(delegates::Tap* origin, uint32_t code,
-                                      uint64_t end_ticks) {
+void InferenceCounter::OnInvokeStatus(delegates::SubgraphProfiler* origin,
+                                      uint32_t code, uint64_t end_ticks) {
   std::optional<uint64_t> start_ticks;
   if (OpenInference* open = Find(this)) {
     if (open->depth > 0) return;  // A subgraph has ended, not the inference.
@@ -66,38 +66,38 @@ void InferenceCounter::OnInvokeStatus(delegates::Tap* origin, uint32_t code,
     start_ticks = std::exchange(*open, {}).start_ticks;
   }
   const bool failed = code != runtime::kOk;
-  const profiling::Plan* plan = &recording_.catalog().unknown_plan();
+  const profiling::Plan* plan = &state_.catalog().unknown_plan();
   uint32_t flags = 0;
   if (origin != nullptr) {
     InterpreterView& view = origin->view();
     plan = &view.PlanFor(origin->index());
-    flags = recording_.FlagsOf(view.CountRun(*plan));
-    if (origin->layout() == nullptr || !origin->layout()->IsStartSeen()) {
+    flags = state_.FlagsOf(view.CountRun(*plan));
+    if (origin->placement() == nullptr || !origin->placement()->IsStartSeen()) {
       start_ticks.reset();
     }
     if (failed) view.MarkAllStale();
   }
-  if (recording_.level() == Level::kOff) return;
+  if (state_.level() == Level::kOff) return;
 
-  const std::optional<uint64_t> mark = recording_.JoinCall(*plan, flags);
+  const std::optional<uint64_t> mark = state_.JoinCall(*plan, flags);
   if (!start_ticks) start_ticks = mark;
   if (start_ticks) flags |= profiling::kStartSeen;
   if (failed) {
-    recording_.ExcludeCall();
-    LogFailure(recording_.statistics(), *plan, code, {});
+    state_.ExcludeCall();
+    LogFailure(state_.statistics(), *plan, code, {});
   } else if (origin != nullptr) {
-    origin->view().OnSubgraphRan(*origin, *plan, &recording_.memory());
-    origin->view().OnInferenceEnd(recording_.memory());
+    origin->view().OnSubgraphRan(*origin, *plan, &state_.memory());
+    origin->view().OnInferenceEnd(state_.memory());
   }
 
-  profiling::Recorder* recorder = recording_.recorders().Borrow();
-  if (recorder == nullptr) {
-    return recording_.statistics().CountBareInference(failed);
+  profiling::EventBuffer* buffer = state_.buffers().Borrow();
+  if (buffer == nullptr) {
+    return state_.statistics().CountBareInference(failed);
   }
-  recorder->SetPlan(*plan);
-  recorder->BeginInference(start_ticks.value_or(end_ticks), flags);
-  recording_.EndInference(*recorder, *plan, start_ticks, end_ticks,
-                          (flags & profiling::kSteady) != 0, code);
+  buffer->SetPlan(*plan);
+  buffer->BeginInference(start_ticks.value_or(end_ticks), flags);
+  state_.EndInference(*buffer, *plan, start_ticks, end_ticks,
+                      (flags & profiling::kSteady) != 0, code);
 }
 
 }  // namespace opscope::monitor

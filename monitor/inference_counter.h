@@ -8,32 +8,32 @@
 #include <atomic>
 #include <cstdint>
 
-#include "opscope/delegates/tap.h"
-#include "opscope/monitor/recording.h"
+#include "opscope/delegates/subgraph_profiler.h"
+#include "opscope/monitor/monitor_state.h"
 
 namespace opscope::monitor {
 
 class InferenceCounter {
  public:
-  explicit InferenceCounter(Recording& recording) : recording_(recording) {}
+  explicit InferenceCounter(MonitorState& state) : state_(state) {}
 
   // Whether this thread is inside an inference that is being counted here.
   bool IsCounting() const;
 
   // An interpreter has been built. A begin does not say whose it is, so the
   // next few inferences stand for its first.
-  void ExpectFirstInferences() { first_left_ += recording_.first_inferences(); }
+  void ExpectFirstInferences() { first_left_ += state_.first_inferences(); }
 
   void OnBegin();
   void OnEnd();
-  // `origin` is null if the status did not come through a tap.
-  void OnInvokeStatus(delegates::Tap* origin, uint32_t code,
+  // `origin` is null if the status did not come through a subgraph profiler.
+  void OnInvokeStatus(delegates::SubgraphProfiler* origin, uint32_t code,
                       uint64_t end_ticks);
 
  private:
   Crumb* ClaimCrumb();
 
-  Recording& recording_;
+  MonitorState& state_;
   std::atomic<int32_t> first_left_{0};
 };
 

@@ -12,18 +12,18 @@ namespace opscope::monitor {
 
 Monitor::Monitor(std::string_view name, const MonitorOptions& options)
     : device_(platform::DescribeDevice()),
-      recording_(name, options),
-      ledger_(options.beacon != nullptr) {
+      state_(name, options),
+      unread_(options.client_state != nullptr) {
   platform::Epoch::OfThisProcess();  // Fixes it before the first inference.
 
   SampleMemory();
 }
 
 void Monitor::StartAnewInChild() {
-  recording_.recorders().Flush();
-  recording_.statistics().ClearInChild();
-  recording_.memory().ContinueInChild();
-  platform::Renew(ledger_, report_mutex_.ReleaseInChild(),
+  state_.buffers().Flush();
+  state_.statistics().ClearInChild();
+  state_.memory().ContinueInChild();
+  platform::Renew(unread_, report_mutex_.ReleaseInChild(),
                   /*has_client=*/false);
 }
 
@@ -37,8 +37,8 @@ bool Monitor::AddProfiler(TfLiteTelemetryProfilerStruct* profiler) {
 Attachment& Monitor::Attach(std::string_view runtime_version) {
   const std::lock_guard lock(attachments_mutex_);
   if (!std::exchange(has_attached_, true)) platform::WatchForExit();
-  return *attachments_.emplace_back(std::make_unique<Attachment>(
-      *this, recording_, runtime_version, guests_));
+  return *attachments_.emplace_back(
+      std::make_unique<Attachment>(*this, state_, runtime_version, guests_));
 }
 
 void Monitor::Release(const Attachment& attachment) {
@@ -49,53 +49,54 @@ void Monitor::Release(const Attachment& attachment) {
   if (found != attachments_.rend()) attachments_.erase(std::next(found).base());
 }
 
-std::vector<const profiling::Layout*> Monitor::LatestLayouts() {
+std::vector<const profiling::SubgraphPlacement*> Monitor::LatestPlacements() {
   const std::lock_guard lock(attachments_mutex_);
-  std::vector<const profiling::Layout*> layouts;
-  for (size_t i = attachments_.size(); i > 0 && layouts.empty(); --i) {
-    layouts = attachments_[i - 1]->probe().LatestLayouts();
+  std::vector<const profiling::SubgraphPlacement*> placements;
+  for (size_t i = attachments_.size(); i > 0 && placements.empty(); --i) {
+    placements = attachments_[i - 1]->probe().LatestPlacements();
   }
-  return layouts;
+  return placements;
 }
 
 void Monitor::SampleMemory() {
   if (const std::optional<uint64_t> bytes = platform::ProcessBytes()) {
-    recording_.memory().AddProcess(*bytes);
+    state_.memory().AddProcess(*bytes);
   }
 }
 
 void Monitor::SampleSystem(const std::string& system_root) {
   SampleMemory();
-  recording_.witness().SetSystemHeat(platform::ReadHeat(system_root));
+  state_.slow_detector().SetSystemHeat(platform::ReadHeat(system_root));
 }
 
 bool Monitor::Report(Reader reader, bool reset, const Deliver& deliver) {
   const std::lock_guard lock(report_mutex_);
-  return ledger_.Read(
+  return unread_.Read(
       reader, reset,
       [this](bool clear, report::ReportT& report) { Collect(clear, report); },
       [this](report::ReportT& report) { Complete(report); }, deliver);
 }
 
 void Monitor::Collect(bool reset, report::ReportT& report) {
-  ReportBuilder builder(recording_.name(), report);
-  recording_.recorders().Flush();
-  recording_.statistics().Read(reset, builder);
+  ReportBuilder builder(state_.name(), report);
+  state_.buffers().Flush();
+  state_.statistics().Read(reset, builder);
 }
 
 void Monitor::Complete(report::ReportT& report) {
   report::Append(report.devices, device_);
   SampleSystem();
-  ReportBuilder builder(recording_.name(), report);
+  ReportBuilder builder(state_.name(), report);
   const std::lock_guard lock(attachments_mutex_);
   for (auto newest = attachments_.rbegin(); newest != attachments_.rend();
        ++newest) {
     const delegates::Probe& probe = (*newest)->probe();
-    builder.AddIdleInterpreter(probe.LatestLayouts(), probe.runtime_version(),
-                               recording_.options().expected_delegate);
+    builder.AddIdleInterpreter(probe.LatestPlacements(),
+                               probe.runtime_version(),
+                               state_.options().expected_delegate);
   }
   builder.Finish();
-  const report::MemoryHistoryT memory = recording_.memory().Read();
+  const report::MemoryHistoryT memory = state_.memory().Read();
   for (const auto& model : report.models)
     report::Ensure(model->memory) = memory;
 }

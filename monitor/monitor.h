@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "opscope/monitor/attachment.h"
-#include "opscope/monitor/ledger.h"
-#include "opscope/monitor/recording.h"
+#include "opscope/monitor/monitor_state.h"
+#include "opscope/monitor/unread_stats.h"
 #include "opscope/platform/mutex.h"
 
 namespace opscope::monitor {
@@ -23,7 +23,7 @@ class Monitor {
   // The first one in a process sets up what all share, so hold a ForkGuard.
   Monitor(std::string_view name, const MonitorOptions& options);
 
-  Recording& recording() { return recording_; }
+  MonitorState& state() { return state_; }
 
   // Borrows `profiler`. False once there has been an attachment.
   bool AddProfiler(TfLiteTelemetryProfilerStruct* profiler);
@@ -33,12 +33,12 @@ class Monitor {
   void Release(const Attachment& attachment);
 
   // Of the newest interpreter whose attachment is not released; else empty.
-  std::vector<const profiling::Layout*> LatestLayouts();
+  std::vector<const profiling::SubgraphPlacement*> LatestPlacements();
 
   // Reads the process's memory, and the heat from under `system_root`.
   void SampleSystem(const std::string& system_root = "/sys");
 
-  // As Ledger::Read.
+  // As UnreadStats::Read.
   bool Report(Reader reader, bool reset, const Deliver& deliver);
 
  private:
@@ -49,7 +49,7 @@ class Monitor {
   void Complete(report::ReportT& report);
 
   const report::DeviceT device_;
-  Recording recording_;
+  MonitorState state_;
 
   // Neither is ever taken on an inference's path.
   platform::ForkSafeMutex attachments_mutex_;
@@ -58,7 +58,7 @@ class Monitor {
   bool has_attached_ = false;
 
   platform::Mutex report_mutex_;
-  Ledger ledger_;
+  UnreadStats unread_;
 
   const platform::ForkHandler fork_handler_{[this] { StartAnewInChild(); }};
 };

@@ -10,7 +10,7 @@
 namespace opscope::monitor {
 namespace {
 
-using delegates::Hook;
+using delegates::InvokeInterceptor;
 using delegates::LibraryOf;
 using runtime::Context;
 
@@ -62,7 +62,7 @@ MonitorDelegate::~MonitorDelegate() {
 }
 
 void MonitorDelegate::Release(const Link& link) {
-  Hook::Detach(link.target);
+  InvokeInterceptor::Detach(link.target);
   monitor_->Release(link.attachment);
 }
 
@@ -70,14 +70,14 @@ void MonitorDelegate::Release(const Link& link) {
 runtime::Status MonitorDelegate::Prepare(Context* context,
                                          runtime::Delegate* delegate) {
   if (delegate->data == nullptr) {
-    Hook::Revisit(context);
+    InvokeInterceptor::Revisit(context);
     return runtime::kOk;
   }
   auto& self = *static_cast<MonitorDelegate*>(delegate->data);
   try {
-    if (!Hook::Revisit(context)) self.AddSubgraph(context);
+    if (!InvokeInterceptor::Revisit(context)) self.AddSubgraph(context);
   } catch (const std::bad_alloc&) {
-    self.monitor_->recording().statistics().CountLoss(
+    self.monitor_->state().statistics().CountLoss(
         profiling::Loss::kOutOfMemory);
   }
   return runtime::kOk;
@@ -93,7 +93,7 @@ void MonitorDelegate::AddSubgraph(Context* context) {
     Link& link = AddInterpreter(primary);
     if (!can_list)
       link.target.probe.AddBlindSpot(report::BlindSpot::OtherSubgraphs);
-    return Hook::Attach(context, 0, link.target);
+    return InvokeInterceptor::Attach(context, 0, link.target);
   }
   const auto link =
       std::find_if(links_.begin(), links_.end(),
@@ -102,7 +102,8 @@ void MonitorDelegate::AddSubgraph(Context* context) {
   // The runtime goes through subgraphs in order, and may skip some.
   while (const Context* next = SubgraphAt(context, link->next_subgraph++)) {
     if (next == context)
-      return Hook::Attach(context, link->next_subgraph - 1, link->target);
+      return InvokeInterceptor::Attach(context, link->next_subgraph - 1,
+                                       link->target);
   }
 }
 

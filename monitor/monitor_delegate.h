@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "opscope/delegates/intercept/hook.h"
+#include "opscope/delegates/intercept/invoke_interceptor.h"
 #include "opscope/monitor/monitor.h"
 #include "opscope/platform/mutex.h"
 
@@ -34,7 +34,7 @@ class MonitorDelegate {
   struct Link {
     const runtime::Context* primary;
     Attachment& attachment;
-    delegates::Hook::Target target;
+    delegates::InvokeInterceptor::Target target;
     int32_t next_subgraph = 1;
   };
 

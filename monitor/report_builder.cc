@@ -9,7 +9,7 @@
 
 namespace opscope::monitor {
 
-using profiling::Layout;
+using profiling::SubgraphPlacement;
 
 report::ModelT& ReportBuilder::ModelOf(uint64_t fingerprint) {
   for (const auto& model : report_.models) {
@@ -22,12 +22,12 @@ report::ModelT& ReportBuilder::ModelOf(uint64_t fingerprint) {
 }
 
 report::ModelT& ReportBuilder::ModelOf(
-    const std::vector<const Layout*>& layouts) {
-  report::ModelT& model = ModelOf(delegates::FingerprintOf(layouts));
+    const std::vector<const SubgraphPlacement*>& placements) {
+  report::ModelT& model = ModelOf(delegates::FingerprintOf(placements));
   if (model.subgraphs.empty()) {
     report::List<report::SubgraphT> subgraphs;
-    for (const Layout* layout : layouts) {
-      report::Append(subgraphs, layout->graph->description);
+    for (const SubgraphPlacement* placement : placements) {
+      report::Append(subgraphs, placement->graph->description);
     }
     model.subgraphs = std::move(subgraphs);
   }
@@ -36,11 +36,11 @@ report::ModelT& ReportBuilder::ModelOf(
 
 void ReportBuilder::OnPlan(const profiling::Plan& plan,
                            report::PlanT& statistics) {
-  std::vector<const Layout*> layouts;
-  layouts.reserve(plan.subgraphs.size());
+  std::vector<const SubgraphPlacement*> placements;
+  placements.reserve(plan.subgraphs.size());
   for (const auto& subgraph : plan.subgraphs)
-    layouts.push_back(subgraph.layout);
-  report::List<report::PlanT>& plans = ModelOf(layouts).plans;
+    placements.push_back(subgraph.placement);
+  report::List<report::PlanT>& plans = ModelOf(placements).plans;
   const auto same =
       std::find_if(plans.begin(), plans.end(),
                    [&](const auto& p) { return p->key == statistics.key; });
@@ -69,10 +69,10 @@ void ReportBuilder::OnBareInferences(uint64_t count, uint64_t failed) {
 }
 
 void ReportBuilder::AddIdleInterpreter(
-    const std::vector<const Layout*>& layouts, std::string_view runtime_version,
-    std::string_view expected_delegate) {
-  if (layouts.empty()) return;
-  report::ModelT& model = ModelOf(layouts);
+    const std::vector<const SubgraphPlacement*>& placements,
+    std::string_view runtime_version, std::string_view expected_delegate) {
+  if (placements.empty()) return;
+  report::ModelT& model = ModelOf(placements);
   if (!model.plans.empty()) return;
   report::PlanT plan;
   plan.runtime_version = runtime_version;
@@ -80,9 +80,9 @@ void ReportBuilder::AddIdleInterpreter(
   plan.entry_subgraph = -1;
   report::Hasher key;
   key.Add(runtime_version).Add(expected_delegate);
-  for (const Layout* layout : layouts) {
-    key.Add(layout->key);
-    report::Append(plan.subgraphs, layout->description);
+  for (const SubgraphPlacement* placement : placements) {
+    key.Add(placement->key);
+    report::Append(plan.subgraphs, placement->description);
   }
   plan.key = key.value();
   report::Append(model.plans, std::move(plan));

@@ -22,9 +22,9 @@ class ReportBuilder final : public profiling::Statistics::Reader {
   void OnBareInferences(uint64_t count, uint64_t failed) override;
 
   // Shows where an interpreter would run, if its model has not run yet.
-  void AddIdleInterpreter(const std::vector<const profiling::Layout*>& layouts,
-                          std::string_view runtime_version,
-                          std::string_view expected_delegate);
+  void AddIdleInterpreter(
+      const std::vector<const profiling::SubgraphPlacement*>& placements,
+      std::string_view runtime_version, std::string_view expected_delegate);
 
   // Gives what belongs to no graph to the monitor's only one, if there is
   // exactly one, and makes sure that the report has a model.
@@ -32,7 +32,8 @@ class ReportBuilder final : public profiling::Statistics::Reader {
 
  private:
   report::ModelT& ModelOf(uint64_t fingerprint);
-  report::ModelT& ModelOf(const std::vector<const profiling::Layout*>& layouts);
+  report::ModelT& ModelOf(
+      const std::vector<const profiling::SubgraphPlacement*>& placements);
 
   std::string_view name_;
   report::ReportT& report_;

@@ -14,8 +14,8 @@
 
 namespace opscope::monitor {
 
-TraceFiles::TraceFiles(Tracer& tracer, TraceFileOptions options)
-    : tracer_(tracer),
+TraceFiles::TraceFiles(PipelineReporter& reporter, TraceFileOptions options)
+    : reporter_(reporter),
       options_(std::move(options)),
       launch_(platform::LaunchId()) {
   if (options_.interval_ms < 0) return;
@@ -49,7 +49,7 @@ bool TraceFiles::Write(std::string& error) {
   if (platform::LaunchId() != launch_)
     return true;  // The files are the parent's.
   const std::lock_guard lock(mutex_);
-  report::ReportT fresh = tracer_.Capture(bookmark_);
+  report::ReportT fresh = reporter_.Capture(bookmark_);
   report::PipelineT& pipeline = *fresh.pipelines[0];
   const size_t events = pipeline.captures[0]->events.size();
   if (events > 0 && writes_++ % options_.writes_per_file == 0) {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "opscope/monitor/tracer.h"
+#include "opscope/monitor/pipeline_reporter.h"
 #include "opscope/platform/mutex.h"
 #include "opscope/platform/worker.h"
 
@@ -27,7 +27,7 @@ struct TraceFileOptions {
 class TraceFiles {
  public:
   // The folder must exist.
-  TraceFiles(Tracer& tracer, TraceFileOptions options);
+  TraceFiles(PipelineReporter& reporter, TraceFileOptions options);
   // Writes once more.
   ~TraceFiles();
 
@@ -39,7 +39,7 @@ class TraceFiles {
   void WriteQuietly() noexcept;
 
  private:
-  Tracer& tracer_;
+  PipelineReporter& reporter_;
   const TraceFileOptions options_;
   const uint64_t launch_;
   platform::Mutex mutex_;

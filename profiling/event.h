@@ -1,4 +1,4 @@
-// The recorder's unit of storage.
+// The event buffer's unit of storage.
 
 #ifndef OPSCOPE_PROFILING_EVENT_H_
 #define OPSCOPE_PROFILING_EVENT_H_

@@ -19,7 +19,7 @@ struct TagSet {
   report::List<report::TagT> tags;
 };
 
-// Negative numbers are unknown. It is copied into the recorder's buffer.
+// Negative numbers are unknown. It is copied into the event buffer.
 struct Evidence {
   int64_t idle_ns = -1;
   int64_t cpu_ns = -1;

@@ -1,6 +1,6 @@
 // What tells one kernel of a partition from another, as bytes. A delegate's
-// strings die with its callback, so the recorder copies them in this form, and
-// folding compares the bytes.
+// strings die with its callback, so the event buffer copies them in this form,
+// and folding compares the bytes.
 
 #ifndef OPSCOPE_PROFILING_KERNEL_IDENTITY_H_
 #define OPSCOPE_PROFILING_KERNEL_IDENTITY_H_

@@ -21,7 +21,7 @@ struct Graph {
 };
 
 // One subgraph as the delegates left it.
-struct Layout {
+struct SubgraphPlacement {
   // The position of a runtime node in the execution plan, or -1.
   int32_t PositionOf(int64_t node) const {
     return static_cast<uint64_t>(node) < positions.size() ? positions[node]
@@ -74,7 +74,7 @@ struct MemoryPlan {
   std::vector<int32_t> dimensions;
 };
 
-// All layouts of an interpreter, entered at one subgraph with given shapes.
+// All placements of an interpreter, entered at one subgraph with given shapes.
 struct Plan {
   // What only a finished run of a subgraph shows.
   struct Observed {
@@ -91,7 +91,7 @@ struct Plan {
   struct Subgraph {
     ~Subgraph() { delete observed.load(); }
 
-    const Layout* layout = nullptr;
+    const SubgraphPlacement* placement = nullptr;
     // Steps are numbered through all subgraphs, in order.
     uint32_t first_step = 0;
     // Set once.

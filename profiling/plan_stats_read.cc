@@ -35,7 +35,7 @@ report::PlanT Describe(const Plan& plan) {
   report::PlanT result = plan.description;
   for (const Plan::Subgraph& subgraph : plan.subgraphs) {
     report::SubgraphPlanT& copy =
-        report::Append(result.subgraphs, subgraph.layout->description);
+        report::Append(result.subgraphs, subgraph.placement->description);
     if (const Plan::Observed* observed = subgraph.observed)
       DescribeMemory(*observed, report::Ensure(copy.memory));
   }

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "opscope/platform/clock.h"
-#include "opscope/profiling/folder.h"
+#include "opscope/profiling/event_aggregator.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/paths.h"
 
@@ -118,7 +118,8 @@ void Statistics::CountBareInference(bool failed) noexcept {
 
 void Statistics::FoldBacklog(Shard& shard) noexcept {
   if (shard.backlog.begin() == shard.backlog.end()) return;
-  Folder(*this).Fold(shard.backlog.begin(), shard.backlog.end(), &shard);
+  EventAggregator(*this).Fold(shard.backlog.begin(), shard.backlog.end(),
+                              &shard);
   shard.backlog.Clear();
 }
 

@@ -65,7 +65,7 @@ class Statistics {
 
   struct Shard {
     platform::Mutex mutex;
-    // Older than any events that a recorder holds.
+    // Older than any events that an event buffer holds.
     Backlog backlog;
     std::array<std::unique_ptr<PlanStats>, kMaxPlans> plans;
     std::vector<LoggedEvent> events;

@@ -195,9 +195,9 @@ struct GpuSettings {
   int32_t backend;  // 1 is OpenCL, 2 is OpenGL.
 };
 
-// The runtime's private SubgraphAwareProfiler, to which a context's `profiler`
+// The runtime's private class of that name, to which a context's `profiler`
 // first points, and which gets the subgraph's begins and ends.
-struct SubgraphProfiler {
+struct SubgraphAwareProfiler {
   const void* vtable;
   // The interpreter's RootProfiler.
   void* root;

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <utility>
 
-#include "opscope/delegates/intercept/hook.h"
+#include "opscope/delegates/intercept/invoke_interceptor.h"
 
 namespace opscope::delegates {
 namespace {
@@ -17,8 +17,8 @@ std::array<std::atomic<runtime::NodeFunction>, kCount> originals;
 
 template <size_t kIndex>
 runtime::Status Trampoline(runtime::Context* context, runtime::Node* node) {
-  return Hook::Run(context, node,
-                   originals[kIndex].load(std::memory_order_relaxed));
+  return InvokeInterceptor::Run(
+      context, node, originals[kIndex].load(std::memory_order_relaxed));
 }
 
 template <size_t... kIndexes>

@@ -1,7 +1,7 @@
-// Functions that stand in for a node's `invoke`, and call it through the Hook
-// of whichever subgraph runs them. They hold no state but the function that
-// each stands for, so the runtime may copy them and keep them for ever.
-// Thread-safe.
+// Functions that stand in for a node's `invoke`, and call it through the
+// InvokeInterceptor of whichever subgraph runs them. They hold no state but the
+// function that each stands for, so the runtime may copy them and keep them for
+// ever. Thread-safe.
 
 #ifndef OPSCOPE_DELEGATES_INTERCEPT_TRAMPOLINES_H_
 #define OPSCOPE_DELEGATES_INTERCEPT_TRAMPOLINES_H_

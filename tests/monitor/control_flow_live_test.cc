@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "opscope/profiling/event_buffer.h"
 #include "opscope/profiling/limits.h"
-#include "opscope/profiling/recorder.h"
 #include "opscope/tests/support/harness.h"
 
 namespace opscope::test {
@@ -42,7 +42,7 @@ TEST_P(ControlFlow, WhileIsOneInferenceAndItsChildrenAreNotCountedTwice) {
 }
 
 TEST_P(ControlFlow, ALoopMayOutgrowTheBuffer) {
-  constexpr uint64_t kIterations = 10 * profiling::Recorder::kCapacity;
+  constexpr uint64_t kIterations = 10 * profiling::EventBuffer::kCapacity;
   Interpreter interpreter("loop", monitor_.get(), delegates());
   interpreter.SetInt(0, kIterations);
   interpreter.Run(2);

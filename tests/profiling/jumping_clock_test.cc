@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-#include "opscope/profiling/folder.h"
+#include "opscope/profiling/event_aggregator.h"
 
 namespace opscope::profiling {
 namespace {
@@ -72,13 +72,13 @@ class Stream {
 };
 
 TEST(AJumpingClock, LosesNoStepAndKeepsThePartsWithinTheWhole) {
-  Layout layout;
-  layout.positions = layout.order = {0, 1, 2, 3};
-  for (const int32_t node : layout.order)
-    report::Append(layout.description.steps).node = node;
+  SubgraphPlacement placement;
+  placement.positions = placement.order = {0, 1, 2, 3};
+  for (const int32_t node : placement.order)
+    report::Append(placement.description.steps).node = node;
   Plan plan;
   plan.subgraphs = std::vector<Plan::Subgraph>(1);
-  plan.subgraphs[0].layout = &layout;
+  plan.subgraphs[0].placement = &placement;
   plan.node_count = plan.step_count = kNodes;
 
   for (uint64_t seed = 0; seed < 200; ++seed) {
@@ -88,7 +88,7 @@ TEST(AJumpingClock, LosesNoStepAndKeepsThePartsWithinTheWhole) {
     Statistics statistics;
     const Statistics::Lease lease = statistics.TryLease(false);
     const std::vector<Event>& events = stream.events();
-    Folder(statistics)
+    EventAggregator(statistics)
         .Fold(events.data(), events.data() + events.size(), lease.shard);
 
     const report::PlanT read = lease.shard->plans[0]->Read();

@@ -1,10 +1,10 @@
-#include "opscope/profiling/recorder.h"
+#include "opscope/profiling/event_buffer.h"
 
 #include <gtest/gtest.h>
 
 #include <thread>
 
-#include "opscope/monitor/recording.h"
+#include "opscope/monitor/monitor_state.h"
 #include "opscope/monitor/report_builder.h"
 #include "opscope/tests/support/allocations.h"
 
@@ -17,48 +17,47 @@ class RecorderTest : public ::testing::Test {
   RecorderTest() {
     for (int node = 0; node < 2; ++node) {
       report::Append(graph_.description.nodes);
-      report::Append(layout_.description.steps).node = node;
-      layout_.positions.push_back(node);
-      layout_.order.push_back(node);
+      report::Append(placement_.description.steps).node = node;
+      placement_.positions.push_back(node);
+      placement_.order.push_back(node);
     }
-    layout_.graph = &graph_;
+    placement_.graph = &graph_;
     report::PlanT description;
     description.key = 1;
-    plan_ = recording_.catalog().AddPlan(description, /*placement_key=*/1,
-                                         {&layout_});
+    plan_ = state_.catalog().AddPlan(description, /*placement_key=*/1,
+                                     {&placement_});
   }
 
-  Recorder& Start() {
-    Recorder& recorder = *recording_.recorders().Borrow();
-    recorder.SetPlan(*plan_);
-    recorder.BeginInference(platform::Ticks(),
-                            kSteady | kStartSeen | kDetailed);
-    return recorder;
+  EventBuffer& Start() {
+    EventBuffer& buffer = *state_.buffers().Borrow();
+    buffer.SetPlan(*plan_);
+    buffer.BeginInference(platform::Ticks(), kSteady | kStartSeen | kDetailed);
+    return buffer;
   }
 
-  static void Leaves(Recorder& recorder, int count) {
+  static void Leaves(EventBuffer& buffer, int count) {
     for (int i = 0; i < count; ++i) {
-      recorder.Begin(0, 1);
-      recorder.End();
+      buffer.Begin(0, 1);
+      buffer.End();
     }
   }
 
-  static void Finish(Recorder& recorder) {
-    recorder.EndInference(platform::Ticks(), 0);
-    RecorderPool::GiveBack(recorder);
+  static void Finish(EventBuffer& buffer) {
+    buffer.EndInference(platform::Ticks(), 0);
+    EventBufferPool::GiveBack(buffer);
   }
 
   template <typename Function>
   void WhileStatisticsAreBusy(Function work) {
-    const Statistics::Lease lease = recording_.statistics().TryLease(false);
+    const Statistics::Lease lease = state_.statistics().TryLease(false);
     std::thread(work).join();
   }
 
   const report::PlanT& Take() {
     report_ = {};
     monitor::ReportBuilder builder("model", report_);
-    recording_.recorders().Flush();
-    recording_.statistics().Read(/*reset=*/true, builder);
+    state_.buffers().Flush();
+    state_.statistics().Read(/*reset=*/true, builder);
     builder.Finish();
     return *report_.models.at(0)->plans.at(0);
   }
@@ -68,8 +67,8 @@ class RecorderTest : public ::testing::Test {
   }
 
   Graph graph_;
-  Layout layout_;
-  monitor::Recording recording_{"model", {}};
+  SubgraphPlacement placement_;
+  monitor::MonitorState state_{"model", {}};
   const Plan* plan_;
   report::ReportT report_;
 };
@@ -78,9 +77,9 @@ TEST_F(RecorderTest, PutsOffAFoldWithoutAllocatingAndLosesNothing) {
   WhileStatisticsAreBusy([&] {
     const test::AllocationWatch watch;
     for (int i = 0; i < 10; ++i) {
-      Recorder& recorder = Start();
-      Leaves(recorder, 5);
-      Finish(recorder);
+      EventBuffer& buffer = Start();
+      Leaves(buffer, 5);
+      Finish(buffer);
     }
     EXPECT_EQ(watch.count(), 0U);
   });
@@ -91,9 +90,9 @@ TEST_F(RecorderTest, PutsOffAFoldWithoutAllocatingAndLosesNothing) {
 
 TEST_F(RecorderTest, AFullBufferGoesToAnotherShardRatherThanWait) {
   WhileStatisticsAreBusy([&] {
-    Recorder& recorder = Start();
-    Leaves(recorder, 10000);
-    Finish(recorder);
+    EventBuffer& buffer = Start();
+    Leaves(buffer, 10000);
+    Finish(buffer);
   });
   EXPECT_EQ(Step(Take(), 1).count(), 10000U);
   EXPECT_TRUE(report_.models[0]->losses.empty());
@@ -102,9 +101,9 @@ TEST_F(RecorderTest, AFullBufferGoesToAnotherShardRatherThanWait) {
 TEST_F(RecorderTest, WithoutMemoryForAShardKeptPlusLostEqualsSent) {
   WhileStatisticsAreBusy([&] {
     const test::AllocationWatch no_memory(1, /*persist=*/true);
-    Recorder& recorder = Start();
-    Leaves(recorder, 10000);
-    Finish(recorder);
+    EventBuffer& buffer = Start();
+    Leaves(buffer, 10000);
+    Finish(buffer);
   });
   const report::PlanT& plan = Take();
   EXPECT_EQ(plan.inferences, 1U);
@@ -114,13 +113,13 @@ TEST_F(RecorderTest, WithoutMemoryForAShardKeptPlusLostEqualsSent) {
 }
 
 TEST_F(RecorderTest, AResetInMidInferenceSplitsItsTimeExactly) {
-  Recorder& recorder = Start();
-  recorder.Begin(0, 0);
-  Leaves(recorder, 5000);
+  EventBuffer& buffer = Start();
+  buffer.Begin(0, 0);
+  Leaves(buffer, 5000);
   const report::PlanT before = Take();
-  Leaves(recorder, 5000);
-  recorder.End();
-  Finish(recorder);
+  Leaves(buffer, 5000);
+  buffer.End();
+  Finish(buffer);
   const report::PlanT& after = Take();
 
   EXPECT_EQ(before.inferences, 0U);

@@ -1,7 +1,7 @@
 // Gathers the evidence on why an inference was slow. Thread-safe.
 
-#ifndef OPSCOPE_MONITOR_WITNESS_H_
-#define OPSCOPE_MONITOR_WITNESS_H_
+#ifndef OPSCOPE_MONITOR_SLOW_INFERENCE_DETECTOR_H_
+#define OPSCOPE_MONITOR_SLOW_INFERENCE_DETECTOR_H_
 
 #include <array>
 #include <atomic>
@@ -16,7 +16,7 @@
 
 namespace opscope::monitor {
 
-class Witness {
+class SlowInferenceDetector {
  public:
   // These three are for the inference's thread. Start returns the time, after
   // any work of its own but before any wait for the core.
@@ -29,7 +29,7 @@ class Witness {
   void AddCircumstances(uint64_t end_ticks,
                         profiling::Evidence& evidence) const;
 
-  // The app's word holds until it changes, and comes before the system's. A
+  // A value from the app holds until it changes, and overrides the system's. A
   // reading of the system's lasts two minutes.
   void SetAppThermal(report::Thermal thermal) { app_thermal_ = thermal; }
   void SetAppKilohertz(int32_t kilohertz) { app_kilohertz_ = kilohertz; }
@@ -51,4 +51,4 @@ class Witness {
 
 }  // namespace opscope::monitor
 
-#endif  // OPSCOPE_MONITOR_WITNESS_H_
+#endif  // OPSCOPE_MONITOR_SLOW_INFERENCE_DETECTOR_H_

@@ -1,4 +1,4 @@
-#include "opscope/profiling/folder.h"
+#include "opscope/profiling/event_aggregator.h"
 
 #include <algorithm>
 #include <cstring>
@@ -12,8 +12,8 @@ namespace opscope::profiling {
 
 using Kind = Event::Kind;
 
-void Folder::Fold(const Event* begin, const Event* end,
-                  Statistics::Shard* shard) noexcept {
+void EventAggregator::Fold(const Event* begin, const Event* end,
+                           Statistics::Shard* shard) noexcept {
   next_ = begin;
   end_ = end;
   shard_ = shard;
@@ -30,7 +30,7 @@ void Folder::Fold(const Event* begin, const Event* end,
   CreditSelfTime();
 }
 
-void Folder::FoldFromNext() {
+void EventAggregator::FoldFromNext() {
   while (next_ < end_) {
     const Event& event = *next_++;
     switch (event.kind) {
@@ -85,7 +85,7 @@ void Folder::FoldFromNext() {
   }
 }
 
-void Folder::FoldChain(const Event& chain) {
+void EventAggregator::FoldChain(const Event& chain) {
   const auto steps = static_cast<size_t>(next_->value);
   const auto* const ends = reinterpret_cast<const uint64_t*>(next_ + 1);
   next_ += 1 + next_->number;
@@ -109,7 +109,7 @@ void Folder::FoldChain(const Event& chain) {
   uncredited_ns_ += all_ns;
 }
 
-void Folder::SelectPlan(const Plan* plan) {
+void EventAggregator::SelectPlan(const Plan* plan) {
   plan_ = plan;
   stats_ = nullptr;
   if (shard_ == nullptr) return;
@@ -124,7 +124,7 @@ void Folder::SelectPlan(const Plan* plan) {
   if (stats_->empty()) stats_->counts().last_used_ticks = platform::Ticks();
 }
 
-void Folder::EndSpan(const Span& span, uint64_t end_ticks) {
+void EventAggregator::EndSpan(const Span& span, uint64_t end_ticks) {
   const uint64_t ticks = platform::Elapsed(span.begin.value, end_ticks);
   counter_reads_ += 2;
   AddChildTicks(ticks);
@@ -137,7 +137,7 @@ void Folder::EndSpan(const Span& span, uint64_t end_ticks) {
   if (span.sampled) stats_->AddSampledRun(step, ns, steady());
 }
 
-void Folder::EndInference(const Event& end) {
+void EventAggregator::EndInference(const Event& end) {
   Evidence evidence;
   std::memcpy(static_cast<void*>(&evidence), next_, sizeof(evidence));
   next_ += Event::SpaceFor(sizeof(evidence));
@@ -176,7 +176,7 @@ void Folder::EndInference(const Event& end) {
   if (counts_as_steady || suspended) stats_->conditions().Add(ns, evidence);
 }
 
-void Folder::StartSampledRun(const Event& event) {
+void EventAggregator::StartSampledRun(const Event& event) {
   Span* open = depth_ > 0 ? &spans_[depth_ - 1] : nullptr;
   if (open != nullptr && open->begin.number == event.number &&
       open->begin.subgraph == event.subgraph) {
@@ -186,7 +186,7 @@ void Folder::StartSampledRun(const Event& event) {
   }
 }
 
-void Folder::AddKernel(const Event& kernel) {
+void EventAggregator::AddKernel(const Event& kernel) {
   const auto size = static_cast<size_t>(next_->value);
   const std::string_view identity(reinterpret_cast<const char*>(next_ + 1),
                                   size);
@@ -198,24 +198,24 @@ void Folder::AddKernel(const Event& kernel) {
   }
 }
 
-void Folder::AddChildTicks(uint64_t ticks) {
+void EventAggregator::AddChildTicks(uint64_t ticks) {
   if (depth_ > 0) spans_[depth_ - 1].child_ticks += ticks;
 }
 
-void Folder::CreditSelfTime() {
+void EventAggregator::CreditSelfTime() {
   if (stats_ != nullptr) stats_->counts().total_ns += uncredited_ns_;
   credited_ns_ += uncredited_ns_;
   uncredited_ns_ = 0;
 }
 
-int64_t Folder::StepOf(const Event& event) {
+int64_t EventAggregator::StepOf(const Event& event) {
   if (stats_ == nullptr) {
     statistics_.CountLoss(Loss::kOutOfMemory);
     return -1;
   }
   if (event.subgraph < plan_->subgraphs.size()) {
     const Plan::Subgraph& subgraph = plan_->subgraphs[event.subgraph];
-    const int32_t position = subgraph.layout->PositionOf(event.number);
+    const int32_t position = subgraph.placement->PositionOf(event.number);
     if (position >= 0) return subgraph.first_step + position;
   }
   statistics_.CountLoss(Loss::kUnknownNode);

@@ -1,4 +1,4 @@
-#include "opscope/monitor/tracer.h"
+#include "opscope/monitor/pipeline_reporter.h"
 
 #include <algorithm>
 #include <utility>
@@ -40,15 +40,16 @@ void RemoveStatistics(report::ModelT& model) {
 
 }  // namespace
 
-Tracer::Tracer(std::string_view name, const profiling::PipelineOptions& options,
-               bool has_client)
+PipelineReporter::PipelineReporter(std::string_view name,
+                                   const profiling::PipelineOptions& options,
+                                   bool has_client)
     : pipeline_(name, options),
       device_(platform::DescribeDevice()),
-      ledger_(has_client) {}
+      unread_(has_client) {}
 
-void Tracer::StartAnewInChild() try {
+void PipelineReporter::StartAnewInChild() try {
   const bool abandon = mutex_.ReleaseInChild();
-  platform::Renew(ledger_, abandon, /*has_client=*/false);
+  platform::Renew(unread_, abandon, /*has_client=*/false);
   platform::Renew(bookmark_, abandon);
   bookmark_ = pipeline_.EndOfEvents();
   report::ReportT parents;
@@ -57,7 +58,7 @@ void Tracer::StartAnewInChild() try {
   pipeline_.Pause();  // It would add to its parent's figures.
 }
 
-void Tracer::AddMonitor(std::shared_ptr<Monitor> monitor) {
+void PipelineReporter::AddMonitor(std::shared_ptr<Monitor> monitor) {
   const std::lock_guard lock(mutex_);
   const platform::ForkGuard guard;  // A child keeps the list.
   // In order of address, since their locks are taken together.
@@ -66,14 +67,15 @@ void Tracer::AddMonitor(std::shared_ptr<Monitor> monitor) {
     monitors_.insert(at, std::move(monitor));
 }
 
-void Tracer::AddEvents(profiling::EventRing::Bookmark& bookmark,
-                       report::ReportT& report) {
+void PipelineReporter::AddEvents(profiling::EventRing::Bookmark& bookmark,
+                                 report::ReportT& report) {
   pipeline_.ReadEvents(bookmark, *report.pipelines[0]);
   report.pipelines[0]->captures[0]->launch = report.launch;
 }
 
-bool Tracer::DeliverWithModels(size_t next, bool reset, report::ReportT& report,
-                               const Deliver& deliver) {
+bool PipelineReporter::DeliverWithModels(size_t next, bool reset,
+                                         report::ReportT& report,
+                                         const Deliver& deliver) {
   if (next == monitors_.size()) return deliver(report);
   return monitors_[next]->Report(
       Reader::kApp, reset, [&](report::ReportT& part) {
@@ -82,7 +84,8 @@ bool Tracer::DeliverWithModels(size_t next, bool reset, report::ReportT& report,
       });
 }
 
-bool Tracer::ReadLedger(Reader reader, bool reset, const Deliver& deliver) {
+bool PipelineReporter::ReadUnread(Reader reader, bool reset,
+                                  const Deliver& deliver) {
   const auto collect = [&](bool clear, report::ReportT& report) {
     if (clear) return pipeline_.ReadStatistics(/*reset=*/true, report);
     report::ReportT fresh;
@@ -92,12 +95,13 @@ bool Tracer::ReadLedger(Reader reader, bool reset, const Deliver& deliver) {
   const auto complete = [&](report::ReportT& report) {
     report::Append(report.devices, device_);
   };
-  return ledger_.Read(reader, reset, collect, complete, deliver);
+  return unread_.Read(reader, reset, collect, complete, deliver);
 }
 
-bool Tracer::Report(Reader reader, bool reset, const Deliver& deliver) {
+bool PipelineReporter::Report(Reader reader, bool reset,
+                              const Deliver& deliver) {
   const std::lock_guard lock(mutex_);
-  return ReadLedger(reader, reset, [&](report::ReportT& report) {
+  return ReadUnread(reader, reset, [&](report::ReportT& report) {
     if (reader == Reader::kClient) return deliver(report);
     profiling::EventRing::Bookmark bookmark = bookmark_;
     AddEvents(bookmark, report);
@@ -107,15 +111,16 @@ bool Tracer::Report(Reader reader, bool reset, const Deliver& deliver) {
   });
 }
 
-void Tracer::Reset() {
+void PipelineReporter::Reset() {
   const std::lock_guard lock(mutex_);
-  ReadLedger(Reader::kApp, /*reset=*/true, [&](report::ReportT& forgotten) {
+  ReadUnread(Reader::kApp, /*reset=*/true, [&](report::ReportT& forgotten) {
     AddEvents(bookmark_, forgotten);
     return true;
   });
 }
 
-report::ReportT Tracer::Capture(profiling::EventRing::Bookmark& bookmark) {
+report::ReportT PipelineReporter::Capture(
+    profiling::EventRing::Bookmark& bookmark) {
   const std::lock_guard lock(mutex_);
   report::ReportT report;
   report.start_unix_ns = report.end_unix_ns = platform::UnixNs();

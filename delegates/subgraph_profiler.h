@@ -5,8 +5,8 @@
 // callbacks do not say who is calling, but while an event passes, Current()
 // does, and proves that this subgraph's interpreter is alive.
 
-#ifndef OPSCOPE_DELEGATES_TAP_H_
-#define OPSCOPE_DELEGATES_TAP_H_
+#ifndef OPSCOPE_DELEGATES_SUBGRAPH_PROFILER_H_
+#define OPSCOPE_DELEGATES_SUBGRAPH_PROFILER_H_
 
 #include <atomic>
 #include <cstdint>
@@ -21,8 +21,8 @@ namespace opscope::delegates {
 
 class InterpreterView;
 
-// Apart from layout(), it belongs to the thread that runs its interpreter.
-class Tap final : public Profiler {
+// Apart from placement(), it belongs to the thread that runs its interpreter.
+class SubgraphProfiler final : public Profiler {
  public:
   // How far the subgraph's current run has come.
   struct Progress {
@@ -30,15 +30,17 @@ class Tap final : public Profiler {
     int32_t open_partition = -1;
     // The partition whose kernels were last reported, in this run of it.
     int32_t reporting_partition = -1;
-    // Only a hook sees a node's own status.
+    // Only an interceptor sees a node's own status.
     bool node_failed = false;
   };
 
   // Installs itself. `context` must be inside the probe's Prepare.
-  Tap(InterpreterView& view, runtime::Context* context, int32_t index);
+  SubgraphProfiler(InterpreterView& view, runtime::Context* context,
+                   int32_t index);
 
-  // The tap that this thread's current event came through, or null.
-  static Tap* Current();
+  // The subgraph profiler that this thread's current event came through, or
+  // null.
+  static SubgraphProfiler* Current();
   // That event's type, which the struct does not carry.
   static EventType CurrentType();
   // Whether the event with this tag only repeats a message of the vendor kit.
@@ -46,8 +48,8 @@ class Tap final : public Profiler {
 
   // Who sits behind a context's profiler.
   struct Identity {
-    // The tap that `probe` installed earlier, if any.
-    Tap* tap = nullptr;
+    // The subgraph profiler that `probe` installed earlier, if any.
+    SubgraphProfiler* subgraph_profiler = nullptr;
     // Otherwise the subgraph's index, if the telemetry struct was reached.
     int64_t subgraph = -1;
   };
@@ -55,8 +57,9 @@ class Tap final : public Profiler {
   // event. This sends one, which the struct must hand to AnswerIdentify.
   static Identity Identify(runtime::Context* context, const void* probe);
   static bool AnswerIdentify(const char* name, int64_t subgraph);
-  // Whether any monitor has a tap in the context's chain of profilers.
-  static bool IsTapped(runtime::Context* context);
+  // Whether any monitor has a subgraph profiler in the context's chain of
+  // profilers.
+  static bool IsInChainOf(runtime::Context* context);
 
   InterpreterView& view() const { return view_; }
   const LiveSubgraph& live() const { return live_; }
@@ -67,8 +70,8 @@ class Tap final : public Profiler {
   XnnpackTimers& xnnpack_timers() { return xnnpack_timers_; }
 
   // Null where the subgraph could not be read. Safe from any thread.
-  const profiling::Layout* layout() const {
-    return layout_.load(std::memory_order_acquire);
+  const profiling::SubgraphPlacement* placement() const {
+    return placement_.load(std::memory_order_acquire);
   }
 
   // Hides the profiler from the partition `node`, which is about to run.
@@ -99,8 +102,8 @@ class Tap final : public Profiler {
   Progress progress_;
 
   // Kept by the view.
-  std::atomic<const profiling::Layout*> layout_{nullptr};
-  const profiling::Layout* undelegated_layout_ = nullptr;
+  std::atomic<const profiling::SubgraphPlacement*> placement_{nullptr};
+  const profiling::SubgraphPlacement* undelegated_placement_ = nullptr;
   uint64_t input_shapes_ = 0;
   // The statuses of delegation so far; the first is the probe's own.
   uint32_t delegations_ = 0;
@@ -109,4 +112,4 @@ class Tap final : public Profiler {
 
 }  // namespace opscope::delegates
 
-#endif  // OPSCOPE_DELEGATES_TAP_H_
+#endif  // OPSCOPE_DELEGATES_SUBGRAPH_PROFILER_H_

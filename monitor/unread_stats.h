@@ -1,8 +1,8 @@
 // Lets the app and its client each read all of the same statistics, whenever
 // the other resets them. Not thread-safe.
 
-#ifndef OPSCOPE_MONITOR_LEDGER_H_
-#define OPSCOPE_MONITOR_LEDGER_H_
+#ifndef OPSCOPE_MONITOR_UNREAD_STATS_H_
+#define OPSCOPE_MONITOR_UNREAD_STATS_H_
 
 #include <array>
 #include <cstdint>
@@ -18,7 +18,7 @@ enum class Reader : uint8_t { kApp, kClient };
 
 using Deliver = std::function<bool(report::ReportT&)>;
 
-class Ledger {
+class UnreadStats {
  public:
   // Adds the live statistics to a report. With `reset`, the report is empty at
   // first, and exactly what it gets is cleared, even if this throws.
@@ -27,7 +27,7 @@ class Ledger {
   // Finishes a report with what is never added up.
   using Complete = std::function<void(report::ReportT&)>;
 
-  explicit Ledger(bool has_client) : has_client_(has_client) {}
+  explicit UnreadStats(bool has_client) : has_client_(has_client) {}
 
   // Hands `deliver` a copy of everything since this reader's last reset. With
   // `reset`, forgets that, unless `deliver` returns false or throws.
@@ -35,7 +35,7 @@ class Ledger {
             const Complete& complete, const Deliver& deliver);
 
  private:
-  struct Book {
+  struct CompressedReport {
     report::ReportT Read() const;
     void Add(report::ReportT report);
 
@@ -44,7 +44,7 @@ class Ledger {
   };
 
   static uint64_t NewPeriodId();
-  // Moves `taken_` into the books of those who are owed it.
+  // Moves `taken_` into `waiting_`, for each reader that is owed it.
   void Settle();
 
   const bool has_client_;
@@ -54,14 +54,14 @@ class Ledger {
   // Of the app's reports since its last reset.
   uint64_t period_id_ = NewPeriodId();
   uint64_t snapshots_ = 0;
-  // Taken out of the statistics, but not booked yet.
+  // Taken out of the statistics, but not in `waiting_` yet.
   report::ReportT taken_;
-  // These two are by reader. Many apps never read, so what waits for a reader
-  // is kept compressed.
+  // Both are indexed by Reader. Many apps never read, so what waits for a
+  // reader is kept compressed.
   std::array<bool, 2> is_owed_ = {};
-  std::array<Book, 2> books_;
+  std::array<CompressedReport, 2> waiting_;
 };
 
 }  // namespace opscope::monitor
 
-#endif  // OPSCOPE_MONITOR_LEDGER_H_
+#endif  // OPSCOPE_MONITOR_UNREAD_STATS_H_

@@ -1,7 +1,7 @@
 // Follows one interpreter's callbacks through its inferences, and records them.
 
-#ifndef OPSCOPE_MONITOR_TRACKER_H_
-#define OPSCOPE_MONITOR_TRACKER_H_
+#ifndef OPSCOPE_MONITOR_INFERENCE_PROFILER_H_
+#define OPSCOPE_MONITOR_INFERENCE_PROFILER_H_
 
 #include <atomic>
 #include <cstdint>
@@ -10,7 +10,7 @@
 #include "opscope/delegates/probe.h"
 #include "opscope/monitor/event_log.h"
 #include "opscope/monitor/inference_counter.h"
-#include "opscope/monitor/recording.h"
+#include "opscope/monitor/monitor_state.h"
 #include "opscope/platform/clock.h"
 #include "opscope/profiling/kernel_sampler.h"
 #include "opscope/telemetry/telemetry_profiler.h"
@@ -18,15 +18,15 @@
 namespace opscope::monitor {
 
 // Callbacks may come from any thread. The one that starts an inference holds
-// the tracker until it ends, and only the holder touches the inference's state.
-// Other threads' inferences are counted without detail.
-class Tracker final : public telemetry::TelemetryProfiler,
-                      private delegates::Probe::Listener {
+// the inference profiler until it ends, and only the holder touches the
+// inference's state. Other threads' inferences are counted without detail.
+class InferenceProfiler final : public telemetry::TelemetryProfiler,
+                                private delegates::Probe::Listener {
  public:
-  Tracker(Recording& recording, std::string_view runtime_version);
-  Tracker(const Tracker&) = delete;
-  Tracker& operator=(const Tracker&) = delete;
-  ~Tracker() override;
+  InferenceProfiler(MonitorState& state, std::string_view runtime_version);
+  InferenceProfiler(const InferenceProfiler&) = delete;
+  InferenceProfiler& operator=(const InferenceProfiler&) = delete;
+  ~InferenceProfiler() override;
 
   delegates::Probe& probe() { return probe_; }
 
@@ -96,7 +96,7 @@ class Tracker final : public telemetry::TelemetryProfiler,
 
   // A partition that is running, and may report kernels.
   struct Reporter {
-    delegates::Tap* tap = nullptr;
+    delegates::SubgraphProfiler* subgraph_profiler = nullptr;
     int32_t node = -1;
     const report::PartitionT* partition = nullptr;
   };
@@ -111,9 +111,11 @@ class Tracker final : public telemetry::TelemetryProfiler,
   uint32_t Begin(const char* name, int64_t node, int64_t subgraph);
   uint32_t BeginCounted(const char* name, int64_t node);
   uint32_t BeginStep(int64_t node, int64_t subgraph);
-  bool TryBeginChain(const delegates::Tap& tap, int32_t position);
+  bool TryBeginChain(const delegates::SubgraphProfiler& subgraph_profiler,
+                     int32_t position);
   void LeaveCrumb(int64_t node, int64_t subgraph,
-                  const profiling::Layout* layout, int32_t position);
+                  const profiling::SubgraphPlacement* placement,
+                  int32_t position);
   // Every path but the hot one calls this first.
   void EndChain();
   void End(uint32_t handle);
@@ -126,15 +128,16 @@ class Tracker final : public telemetry::TelemetryProfiler,
   void FollowPlanChange();
   void OnInvokeStatus(uint32_t code);
   void OnDelegationStatus(uint32_t code);
-  void NoteFailure(delegates::Tap& tap, uint32_t code);
+  void NoteFailure(delegates::SubgraphProfiler& subgraph_profiler,
+                   uint32_t code);
   void FinishInference(uint64_t end_ticks, uint32_t code);
 
   uint32_t BeginKernel(const char* name, int64_t index, int64_t subgraph);
   void EndKernel(uint32_t handle);
-  void OnVendorMessage(delegates::Tap& origin,
+  void OnVendorMessage(delegates::SubgraphProfiler& origin,
                        const OpscopeVendorMessage& message) override;
   void OnOutOfMemory() override {
-    recording_.statistics().CountLoss(profiling::Loss::kOutOfMemory);
+    state_.statistics().CountLoss(profiling::Loss::kOutOfMemory);
   }
   void CheckEventType(const Reporter& reporter, const char* name);
   // Empty if kernels are not wanted now, or nobody can be reporting them.
@@ -142,8 +145,8 @@ class Tracker final : public telemetry::TelemetryProfiler,
   void AddKernel(const Reporter& reporter,
                  const profiling::KernelIdentity& identity, uint64_t amount);
 
-  delegates::Tap* TapOf(int64_t subgraph) const {
-    return view_ != nullptr ? view_->TapOf(subgraph) : nullptr;
+  delegates::SubgraphProfiler* ProfilerOf(int64_t subgraph) const {
+    return view_ != nullptr ? view_->ProfilerOf(subgraph) : nullptr;
   }
 
   // The thread whose inference is being followed, or 0.
@@ -157,9 +160,9 @@ class Tracker final : public telemetry::TelemetryProfiler,
   // The rest of the inference's state.
   uint32_t depth_ = 0;
   uint32_t sampled_kernels_ = 0;
-  // `recorder_` if steps are being timed, or else null.
-  profiling::Recorder* timer_ = nullptr;
-  profiling::Recorder* recorder_ = nullptr;
+  // `buffer_` if steps are being timed, or else null.
+  profiling::EventBuffer* step_buffer_ = nullptr;
+  profiling::EventBuffer* buffer_ = nullptr;
   delegates::InterpreterView* view_ = nullptr;
   const profiling::Plan* plan_ = nullptr;
   int64_t entry_subgraph_ = -1;
@@ -167,8 +170,8 @@ class Tracker final : public telemetry::TelemetryProfiler,
   // Since the last inference's end, which is charged to the one that follows.
   uint64_t own_ticks_ = 0;
   // Where XNNPACK is reporting the open partition's kernels, and since when.
-  delegates::Tap* burst_ = nullptr;
-  uint64_t burst_start_ticks_ = 0;
+  delegates::SubgraphProfiler* reporting_subgraph_ = nullptr;
+  uint64_t reporting_start_ticks_ = 0;
   FailureSite failure_;
   Level level_ = Level::kOff;
   bool sampling_ = false;
@@ -178,11 +181,11 @@ class Tracker final : public telemetry::TelemetryProfiler,
 
   // The thread that last drove the interpreter, as opposed to a delegate's own.
   std::atomic<uintptr_t> driver_{0};
-  Recording& recording_;
-  InferenceCounter counter_{recording_};
+  MonitorState& state_;
+  InferenceCounter counter_{state_};
   delegates::Probe probe_;
 };
 
 }  // namespace opscope::monitor
 
-#endif  // OPSCOPE_MONITOR_TRACKER_H_
+#endif  // OPSCOPE_MONITOR_INFERENCE_PROFILER_H_

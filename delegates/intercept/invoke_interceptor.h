@@ -1,12 +1,12 @@
 // Stands in for the runtime's profiler where only a delegate can be added. It
-// sits in a subgraph's `context->profiler`, in front of the tap, and makes up
-// the missing begins and ends by wrapping each node's `invoke`.
+// sits in a subgraph's `context->profiler`, in front of the subgraph profiler,
+// and makes up the missing begins and ends by wrapping each node's `invoke`.
 //
-// Nothing announces an interpreter's end, so a hook is never freed. It serves
-// again when the address of its context does.
+// Nothing announces an interpreter's end, so an interceptor is never freed. It
+// serves again when the address of its context does.
 
-#ifndef OPSCOPE_DELEGATES_INTERCEPT_HOOK_H_
-#define OPSCOPE_DELEGATES_INTERCEPT_HOOK_H_
+#ifndef OPSCOPE_DELEGATES_INTERCEPT_INVOKE_INTERCEPTOR_H_
+#define OPSCOPE_DELEGATES_INTERCEPT_INVOKE_INTERCEPTOR_H_
 
 #include <array>
 #include <atomic>
@@ -18,13 +18,14 @@
 
 namespace opscope::delegates {
 
-class Hook final : public Profiler {
+class InvokeInterceptor final : public Profiler {
  public:
   // Where one interpreter's events go. It is borrowed until Detach.
   struct Target {
     Probe& probe;
     TfLiteTelemetryProfilerStruct* profiler;
-    // The tracker needs no operator names, but the app's profilers do.
+    // The inference profiler needs no operator names, but the app's profilers
+    // do.
     bool wants_names;
   };
 
@@ -37,7 +38,7 @@ class Hook final : public Profiler {
                      const Target& target);
 
   // Touches no interpreter. None of the target's may be running; later they
-  // run as if they had never been hooked.
+  // run as if they had never been intercepted.
   static void Detach(const Target& target);
 
   // What a trampoline does.
@@ -56,7 +57,8 @@ class Hook final : public Profiler {
                         const void* data) override;
 
  private:
-  // Behind the tap: adds the subgraph's index, as the runtime would.
+  // Behind the subgraph profiler: adds the subgraph's index, as the runtime
+  // would.
   class Stamp final : public Profiler {
    public:
     Stamp(TfLiteTelemetryProfilerStruct* target, int32_t subgraph)
@@ -82,11 +84,13 @@ class Hook final : public Profiler {
     const int32_t subgraph_;
   };
 
-  runtime::Status RunNode(Tap& tap, runtime::Node* node,
-                          runtime::NodeFunction invoke);
+  runtime::Status RunNode(SubgraphProfiler& subgraph_profiler,
+                          runtime::Node* node, runtime::NodeFunction invoke);
   // -1 for a node that is not one of the subgraph's.
-  int32_t IndexOf(const Tap& tap, const runtime::Node* node);
-  static const char* NameOf(const Tap& tap, int32_t index);
+  int32_t IndexOf(const SubgraphProfiler& subgraph_profiler,
+                  const runtime::Node* node);
+  static const char* NameOf(const SubgraphProfiler& subgraph_profiler,
+                            int32_t index);
   void StepAside();
   void Unchain();
   void EndOwnEvent(uint32_t event_handle);
@@ -95,7 +99,7 @@ class Hook final : public Profiler {
 
   runtime::Context* context_ = nullptr;
   // Null once detached.
-  std::atomic<Tap*> tap_{nullptr};
+  std::atomic<SubgraphProfiler*> subgraph_profiler_{nullptr};
   const Target* target_ = nullptr;
   std::optional<Stamp> stamp_;
   // The app's own profiler, if it has one.  Callers get its handles, so the
@@ -104,12 +108,12 @@ class Hook final : public Profiler {
   std::array<std::atomic<uint64_t>, 16> handles_ = {};
   std::atomic<uint32_t> spans_{0};
   // Null if the plan may have nodes that are not wrapped.
-  const profiling::Layout* wrapped_layout_ = nullptr;
+  const profiling::SubgraphPlacement* wrapped_placement_ = nullptr;
   uintptr_t node_stride_ = 0;
-  // The highest index of a partition that was there before the hook.
+  // The highest index of a partition that was there before the interceptor.
   int32_t last_earlier_partition_ = -1;
 };
 
 }  // namespace opscope::delegates
 
-#endif  // OPSCOPE_DELEGATES_INTERCEPT_HOOK_H_
+#endif  // OPSCOPE_DELEGATES_INTERCEPT_INVOKE_INTERCEPTOR_H_

@@ -1,4 +1,4 @@
-#include "opscope/profiling/recorder.h"
+#include "opscope/profiling/event_buffer.h"
 
 #include <cstring>
 #include <new>
@@ -10,18 +10,18 @@ namespace opscope::profiling {
 
 using Kind = Event::Kind;
 
-void Recorder::SetPlan(const Plan& plan) {
+void EventBuffer::SetPlan(const Plan& plan) {
   Append({reinterpret_cast<uintptr_t>(&plan), 0, 0, Kind::kPlan});
 }
 
-void Recorder::BeginInference(uint64_t ticks, uint32_t flags) {
+void EventBuffer::BeginInference(uint64_t ticks, uint32_t flags) {
   may_wait_ = (flags & kSteady) != 0 && cursor_ == events_.data() + 1;
   Append({ticks, flags, 0, Kind::kInferenceBegin});
   inference_ = cursor_ - 1;
 }
 
-void Recorder::EndInference(uint64_t ticks, uint32_t status_code,
-                            const Evidence& evidence) {
+void EventBuffer::EndInference(uint64_t ticks, uint32_t status_code,
+                               const Evidence& evidence) {
   if ((status_code != runtime::kOk ||
        evidence.pace == report::Pace::Suspended) &&
       inference_ != nullptr) {
@@ -36,16 +36,16 @@ void Recorder::EndInference(uint64_t ticks, uint32_t status_code,
   cursor_ += Event::SpaceFor(sizeof(evidence));
 }
 
-void Recorder::AddCall(uint64_t ticks, uint32_t flags) {
+void EventBuffer::AddCall(uint64_t ticks, uint32_t flags) {
   may_wait_ = (flags & kSteady) != 0 && cursor_ == events_.data() + 1;
   Append({ticks, flags, 0, Kind::kCall});
 }
 
-void Recorder::AddOwnWork(uint64_t ticks) {
+void EventBuffer::AddOwnWork(uint64_t ticks) {
   *cursor_++ = {ticks, 0, 0, Kind::kOwnWork};
 }
 
-void Recorder::MakeRoom(size_t events) {
+void EventBuffer::MakeRoom(size_t events) {
   if (cursor_ - events_.data() + events <= kSoftCapacity) return;
   // The pause is kept out of the self time of the spans that are open.
   const uint64_t start = platform::Ticks();
@@ -54,25 +54,25 @@ void Recorder::MakeRoom(size_t events) {
                 Kind::kPause};
 }
 
-void Recorder::Begin(uint16_t subgraph, uint32_t node) {
+void EventBuffer::Begin(uint16_t subgraph, uint32_t node) {
   MakeRoom(1);
   last_span_ = cursor_;
   *cursor_++ = {platform::Ticks(), node, subgraph, Kind::kBegin};
 }
 
-void Recorder::End() {
+void EventBuffer::End() {
   if (last_span_ != cursor_ - 1) last_span_ = nullptr;
   *cursor_++ = {platform::Ticks(), 0, 0, Kind::kEnd};
 }
 
-uint64_t* Recorder::BeginChain(uint16_t subgraph, uint32_t position,
-                               uint32_t steps) {
+uint64_t* EventBuffer::BeginChain(uint16_t subgraph, uint32_t position,
+                                  uint32_t steps) {
   MakeRoom(3 + Event::SpaceFor(steps * sizeof(uint64_t)));
   *cursor_ = {platform::Ticks(), position, subgraph, Kind::kChain};
   return reinterpret_cast<uint64_t*>(cursor_ + 2);
 }
 
-void Recorder::EndChain(uint32_t ended, std::optional<uint32_t> open_node) {
+void EventBuffer::EndChain(uint32_t ended, std::optional<uint32_t> open_node) {
   const Event chain = *cursor_;
   uint64_t last_ticks = chain.value;
   if (ended > 0) {
@@ -88,7 +88,7 @@ void Recorder::EndChain(uint32_t ended, std::optional<uint32_t> open_node) {
   *cursor_++ = {last_ticks, *open_node, chain.subgraph, Kind::kBegin};
 }
 
-void Recorder::DropLastSpan() {
+void EventBuffer::DropLastSpan() {
   Event* const span = std::exchange(last_span_, nullptr);
   if (span == nullptr) return;
   if (span->kind == Kind::kChain) {
@@ -98,13 +98,13 @@ void Recorder::DropLastSpan() {
   }
 }
 
-void Recorder::StartSampledRun(uint16_t subgraph, uint32_t partition) {
+void EventBuffer::StartSampledRun(uint16_t subgraph, uint32_t partition) {
   may_wait_ = false;  // A new kernel allocates.
   Append({0, partition, subgraph, Kind::kSampledRun});
 }
 
-void Recorder::AddKernel(uint16_t subgraph, uint32_t partition,
-                         const KernelIdentity& identity, uint64_t amount) {
+void EventBuffer::AddKernel(uint16_t subgraph, uint32_t partition,
+                            const KernelIdentity& identity, uint64_t amount) {
   const size_t bytes = identity.EncodedSize();
   MakeRoom(2 + Event::SpaceFor(bytes));
   *cursor_++ = {amount, partition, subgraph, Kind::kKernel};
@@ -114,13 +114,13 @@ void Recorder::AddKernel(uint16_t subgraph, uint32_t partition,
   last_span_ = nullptr;
 }
 
-void Recorder::Append(Event event) {
+void EventBuffer::Append(Event event) {
   MakeRoom(1);
   last_span_ = nullptr;
   *cursor_++ = event;
 }
 
-bool Recorder::Fold(bool urgent) {
+bool EventBuffer::Fold(bool urgent) {
   const Statistics::Lease lease = statistics_.TryLease(urgent);
   if (lease.shard == nullptr && !urgent) return false;
   Statistics::Shard* const shard = lease.shard;
@@ -130,43 +130,44 @@ bool Recorder::Fold(bool urgent) {
       static_cast<size_t>(cursor_ - begin) <= Backlog::kCapacity / 2;
   if (!waits || !shard->backlog.TryAdd(begin, cursor_)) {
     if (shard != nullptr) statistics_.FoldBacklog(*shard);
-    folder_.Fold(begin, cursor_, shard);
+    aggregator_.Fold(begin, cursor_, shard);
   }
   cursor_ = events_.data();
   inference_ = last_span_ = nullptr;
   return true;
 }
 
-RecorderPool::RecorderPool(Statistics& statistics) : statistics_(statistics) {
-  recorders_.Add([](Recorder&, uint32_t) {}, statistics_);
+EventBufferPool::EventBufferPool(Statistics& statistics)
+    : statistics_(statistics) {
+  buffers_.Add([](EventBuffer&, uint32_t) {}, statistics_);
 }
 
-Recorder* RecorderPool::Borrow() noexcept {
-  const auto take = [](Recorder& recorder) {
-    return !recorder.borrowed_.load(std::memory_order_relaxed) &&
-           !recorder.borrowed_.exchange(true, std::memory_order_acquire);
+EventBuffer* EventBufferPool::Borrow() noexcept {
+  const auto take = [](EventBuffer& buffer) {
+    return !buffer.borrowed_.load(std::memory_order_relaxed) &&
+           !buffer.borrowed_.exchange(true, std::memory_order_acquire);
   };
-  if (Recorder* idle = recorders_.Find(take)) return idle;
+  if (EventBuffer* idle = buffers_.Find(take)) return idle;
   try {
-    return recorders_.Add([&](Recorder& added, uint32_t) { take(added); },
-                          statistics_);
+    return buffers_.Add([&](EventBuffer& added, uint32_t) { take(added); },
+                        statistics_);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
 }
 
-void RecorderPool::GiveBack(Recorder& recorder) noexcept {
-  recorder.holds_events_.store(!recorder.Fold(/*urgent=*/false),
-                               std::memory_order_relaxed);
-  recorder.borrowed_.store(false, std::memory_order_release);
+void EventBufferPool::GiveBack(EventBuffer& buffer) noexcept {
+  buffer.holds_events_.store(!buffer.Fold(/*urgent=*/false),
+                             std::memory_order_relaxed);
+  buffer.borrowed_.store(false, std::memory_order_release);
 }
 
-void RecorderPool::Flush() {
-  recorders_.ForEach([](Recorder& recorder) {
-    if (!recorder.holds_events_ || recorder.borrowed_.exchange(true)) return;
-    recorder.Fold(/*urgent=*/true);
-    recorder.holds_events_ = false;
-    recorder.borrowed_ = false;
+void EventBufferPool::Flush() {
+  buffers_.ForEach([](EventBuffer& buffer) {
+    if (!buffer.holds_events_ || buffer.borrowed_.exchange(true)) return;
+    buffer.Fold(/*urgent=*/true);
+    buffer.holds_events_ = false;
+    buffer.borrowed_ = false;
   });
 }
 

@@ -1,8 +1,8 @@
 // A pipeline with its reports. Thread-safe. In a child of `fork`, it starts
 // with no statistics, no events and no client.
 
-#ifndef OPSCOPE_MONITOR_TRACER_H_
-#define OPSCOPE_MONITOR_TRACER_H_
+#ifndef OPSCOPE_MONITOR_PIPELINE_REPORTER_H_
+#define OPSCOPE_MONITOR_PIPELINE_REPORTER_H_
 
 #include <memory>
 #include <mutex>
@@ -15,18 +15,18 @@
 
 namespace opscope::monitor {
 
-class Tracer {
+class PipelineReporter {
  public:
   // The first one in a process sets up what all share, so hold a ForkGuard.
-  Tracer(std::string_view name, const profiling::PipelineOptions& options,
-         bool has_client);
+  PipelineReporter(std::string_view name,
+                   const profiling::PipelineOptions& options, bool has_client);
 
   profiling::Pipeline& pipeline() { return pipeline_; }
 
   // The pipeline's reports include this monitor's, and so name its operators.
   void AddMonitor(std::shared_ptr<Monitor> monitor);
 
-  // As Ledger::Read. Only the app gets the events and the monitors.
+  // As UnreadStats::Read. Only the app gets the events and the monitors.
   bool Report(Reader reader, bool reset, const Deliver& deliver);
   // Forgets the pipeline's statistics and events.
   void Reset();
@@ -43,18 +43,18 @@ class Tracer {
   // them.
   bool DeliverWithModels(size_t next, bool reset, report::ReportT& report,
                          const Deliver& deliver);
-  bool ReadLedger(Reader reader, bool reset, const Deliver& deliver);
+  bool ReadUnread(Reader reader, bool reset, const Deliver& deliver);
 
   profiling::Pipeline pipeline_;
   const report::DeviceT device_;
   platform::Mutex mutex_;
   std::vector<std::shared_ptr<Monitor>> monitors_;
   profiling::EventRing::Bookmark bookmark_;
-  Ledger ledger_;
+  UnreadStats unread_;
 
   const platform::ForkHandler fork_handler_{[this] { StartAnewInChild(); }};
 };
 
 }  // namespace opscope::monitor
 
-#endif  // OPSCOPE_MONITOR_TRACER_H_
+#endif  // OPSCOPE_MONITOR_PIPELINE_REPORTER_H_

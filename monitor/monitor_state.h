@@ -1,7 +1,7 @@
 // What all attachments of one monitor record into. Thread-safe.
 
-#ifndef OPSCOPE_MONITOR_RECORDING_H_
-#define OPSCOPE_MONITOR_RECORDING_H_
+#ifndef OPSCOPE_MONITOR_MONITOR_STATE_H_
+#define OPSCOPE_MONITOR_MONITOR_STATE_H_
 
 #include <algorithm>
 #include <atomic>
@@ -14,10 +14,10 @@
 #include "opscope/delegates/catalog.h"
 #include "opscope/delegates/interpreter_view.h"
 #include "opscope/monitor/breadcrumb.h"
-#include "opscope/monitor/witness.h"
+#include "opscope/monitor/slow_inference_detector.h"
 #include "opscope/platform/exit.h"
+#include "opscope/profiling/event_buffer.h"
 #include "opscope/profiling/memory_history.h"
-#include "opscope/profiling/recorder.h"
 #include "opscope/profiling/statistics.h"
 #include "opscope/report/paths.h"
 
@@ -26,8 +26,8 @@ namespace opscope::monitor {
 enum class Level : uint8_t { kOff, kInferences, kNodes, kKernels };
 
 // What a client shares with its monitors, which may outlive it.
-struct Beacon {
-  Beacon(const std::string& folder, const report::ReportT& launch)
+struct ClientSharedState {
+  ClientSharedState(const std::string& folder, const report::ReportT& launch)
       : breadcrumbs(folder, launch) {}
 
   std::atomic<bool> is_killed{false};
@@ -45,25 +45,25 @@ struct MonitorOptions {
   // For report::MeetsExpectation; empty if the app did not say.
   std::string expected_delegate;
   // Null without a client.
-  std::shared_ptr<Beacon> beacon;
+  std::shared_ptr<ClientSharedState> client_state;
 };
 
-class Recording {
+class MonitorState {
  public:
-  Recording(std::string_view name, const MonitorOptions& options)
+  MonitorState(std::string_view name, const MonitorOptions& options)
       : name_(name),
         options_(options),
         level_(options.level),
         catalog_(options.expected_delegate) {}
-  ~Recording() { Breadcrumbs::ReleaseAll(this); }
+  ~MonitorState() { Breadcrumbs::ReleaseAll(this); }
 
   const std::string& name() const { return name_; }
   const MonitorOptions& options() const { return options_; }
   // An inference keeps the level that it started with.
   Level level() const {
     const bool is_killed =
-        options_.beacon != nullptr &&
-        options_.beacon->is_killed.load(std::memory_order_relaxed);
+        options_.client_state != nullptr &&
+        options_.client_state->is_killed.load(std::memory_order_relaxed);
     return is_killed ? Level::kOff : level_.load(std::memory_order_relaxed);
   }
   void set_level(Level level) {
@@ -71,19 +71,19 @@ class Recording {
   }
 
   profiling::Statistics& statistics() { return statistics_; }
-  profiling::RecorderPool& recorders() { return recorders_; }
+  profiling::EventBufferPool& buffers() { return buffers_; }
   delegates::Catalog& catalog() { return catalog_; }
   profiling::MemoryHistory& memory() { return memory_; }
-  Witness& witness() { return witness_; }
+  SlowInferenceDetector& slow_detector() { return slow_detector_; }
 
   // The kSteady and kFirstRun flags of `run`.
   uint32_t FlagsOf(delegates::InterpreterView::Run run) const;
 
   // Null without a client.
   Crumb* ClaimCrumb(Phase phase, uint64_t fingerprint) {
-    return options_.beacon != nullptr
-               ? options_.beacon->breadcrumbs.Claim(this, phase, crumb_name_,
-                                                    fingerprint)
+    return options_.client_state != nullptr
+               ? options_.client_state->breadcrumbs.Claim(
+                     this, phase, crumb_name_, fingerprint)
                : nullptr;
   }
 
@@ -118,10 +118,10 @@ class Recording {
   // Keeps the marked call out of the percentiles.
   void ExcludeCall();
 
-  // Ends the recorder's inference, with its evidence, and gives the recorder
-  // back. Without `start_ticks`, the start was not seen. `end_ticks` may move,
-  // as Witness::Finish says.
-  report::Pace EndInference(profiling::Recorder& recorder,
+  // Ends the event buffer's inference, with its evidence, and gives the event
+  // buffer back. Without `start_ticks`, the start was not seen. `end_ticks` may
+  // move, as SlowInferenceDetector::Finish says.
+  report::Pace EndInference(profiling::EventBuffer& buffer,
                             const profiling::Plan& plan,
                             std::optional<uint64_t> start_ticks,
                             uint64_t& end_ticks, bool past_warm_up,
@@ -143,11 +143,11 @@ class Recording {
   std::atomic<uint64_t> saved_allocations_{0};
   delegates::Catalog catalog_;
   profiling::Statistics statistics_;
-  profiling::RecorderPool recorders_{statistics_};
+  profiling::EventBufferPool buffers_{statistics_};
   profiling::MemoryHistory memory_;
-  Witness witness_;
+  SlowInferenceDetector slow_detector_;
 };
 
 }  // namespace opscope::monitor
 
-#endif  // OPSCOPE_MONITOR_RECORDING_H_
+#endif  // OPSCOPE_MONITOR_MONITOR_STATE_H_

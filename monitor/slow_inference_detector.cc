@@ -1,4 +1,4 @@
-#include "opscope/monitor/witness.h"
+#include "opscope/monitor/slow_inference_detector.h"
 
 #include <algorithm>
 
@@ -65,7 +65,7 @@ uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
 
 }  // namespace
 
-uint64_t Witness::Start() {
+uint64_t SlowInferenceDetector::Start() {
   const uint64_t now = platform::Ticks();
   Reading& last = reading;
   if (last.alert == 0 && rate_.ToNs(now - last.ticks) < kReadingIntervalNs)
@@ -76,9 +76,10 @@ uint64_t Witness::Start() {
   return last.ticks = LostCore(rate_, now, after) ? now : after;
 }
 
-profiling::Evidence Witness::Finish(const profiling::Plan& plan,
-                                    uint64_t start_ticks, uint64_t& end_ticks,
-                                    bool steady) {
+profiling::Evidence SlowInferenceDetector::Finish(const profiling::Plan& plan,
+                                                  uint64_t start_ticks,
+                                                  uint64_t& end_ticks,
+                                                  bool steady) {
   profiling::Evidence evidence;
   AddCircumstances(end_ticks, evidence);
   uint64_t ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
@@ -122,8 +123,8 @@ profiling::Evidence Witness::Finish(const profiling::Plan& plan,
   return evidence;
 }
 
-void Witness::AddCircumstances(uint64_t end_ticks,
-                               profiling::Evidence& evidence) const {
+void SlowInferenceDetector::AddCircumstances(
+    uint64_t end_ticks, profiling::Evidence& evidence) const {
   const int32_t core = platform::CurrentCore();
   evidence.core = static_cast<int16_t>(core);
   if (static_cast<size_t>(core) < clusters_.size())
@@ -143,7 +144,7 @@ void Witness::AddCircumstances(uint64_t end_ticks,
   evidence.tags = tags_.current();
 }
 
-void Witness::SetSystemHeat(const platform::Heat& heat) {
+void SlowInferenceDetector::SetSystemHeat(const platform::Heat& heat) {
   thermal_ = heat.thermal;
   millicelsius_ = heat.millicelsius;
   kilohertz_ = heat.kilohertz;

@@ -1,8 +1,8 @@
-// Turns a recorder's events into statistics. A batch may end in the middle of
-// an inference, so a folder keeps the open spans between batches.
+// Turns an event buffer's events into statistics. A batch may end in the middle
+// of an inference, so an aggregator keeps the open spans between batches.
 
-#ifndef OPSCOPE_PROFILING_FOLDER_H_
-#define OPSCOPE_PROFILING_FOLDER_H_
+#ifndef OPSCOPE_PROFILING_EVENT_AGGREGATOR_H_
+#define OPSCOPE_PROFILING_EVENT_AGGREGATOR_H_
 
 #include <array>
 #include <cstdint>
@@ -13,9 +13,9 @@
 
 namespace opscope::profiling {
 
-class Folder {
+class EventAggregator {
  public:
-  explicit Folder(Statistics& statistics) : statistics_(statistics) {}
+  explicit EventAggregator(Statistics& statistics) : statistics_(statistics) {}
 
   // Spans must nest, at most kMaxNesting deep. Without a shard, the events are
   // counted as lost.
@@ -74,4 +74,4 @@ class Folder {
 
 }  // namespace opscope::profiling
 
-#endif  // OPSCOPE_PROFILING_FOLDER_H_
+#endif  // OPSCOPE_PROFILING_EVENT_AGGREGATOR_H_

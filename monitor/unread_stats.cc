@@ -1,4 +1,4 @@
-#include "opscope/monitor/ledger.h"
+#include "opscope/monitor/unread_stats.h"
 
 #include <zlib.h>
 
@@ -14,7 +14,7 @@
 
 namespace opscope::monitor {
 
-report::ReportT Ledger::Book::Read() const {
+report::ReportT UnreadStats::CompressedReport::Read() const {
   report::ReportT report;
   if (size == 0) return report;
   std::vector<uint64_t> aligned(size / sizeof(uint64_t) + 1);
@@ -27,7 +27,7 @@ report::ReportT Ledger::Book::Read() const {
   return report;
 }
 
-void Ledger::Book::Add(report::ReportT report) {
+void UnreadStats::CompressedReport::Add(report::ReportT report) {
   if (report.models.empty() && report.pipelines.empty()) return;
   report::ReportT sum = Read();
   report::MergeReport(report, sum);
@@ -42,24 +42,24 @@ void Ledger::Book::Add(report::ReportT report) {
   *this = {{room.data(), room.data() + length}, bytes.size()};
 }
 
-uint64_t Ledger::NewPeriodId() {
+uint64_t UnreadStats::NewPeriodId() {
   static std::atomic<uint64_t> periods{0};
   return report::Hasher().Add(platform::LaunchId()).Add(++periods).value();
 }
 
-void Ledger::Settle() {
-  for (size_t reader = 0; reader < books_.size(); ++reader) {
-    if (is_owed_[reader]) books_[reader].Add(taken_);
+void UnreadStats::Settle() {
+  for (size_t reader = 0; reader < waiting_.size(); ++reader) {
+    if (is_owed_[reader]) waiting_[reader].Add(taken_);
     is_owed_[reader] = false;
   }
   taken_ = {};
 }
 
-bool Ledger::Read(Reader reader, bool reset, const Collect& collect,
-                  const Complete& complete, const Deliver& deliver) {
+bool UnreadStats::Read(Reader reader, bool reset, const Collect& collect,
+                       const Complete& complete, const Deliver& deliver) {
   const auto own = static_cast<size_t>(reader);
   Settle();
-  report::ReportT report = books_[own].Read();
+  report::ReportT report = waiting_[own].Read();
   if (reset) {
     is_owed_ = {true, has_client_};
     collect(/*reset=*/true, taken_);
@@ -82,7 +82,7 @@ bool Ledger::Read(Reader reader, bool reset, const Collect& collect,
   }
   if (!deliver(report)) return false;
   if (!reset) return true;
-  books_[own] = {};
+  waiting_[own] = {};
   is_owed_[own] = false;
   last_periods_[own] = period;
   if (reader == Reader::kApp) period_id_ = NewPeriodId();

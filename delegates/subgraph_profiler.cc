@@ -1,4 +1,4 @@
-#include "opscope/delegates/tap.h"
+#include "opscope/delegates/subgraph_profiler.h"
 
 #include <utility>
 
@@ -12,17 +12,17 @@ namespace {
 // Recognised by its address.
 constexpr char kIdentifyEvent[] = "opscope::Identify";
 
-// The type of an event that only taps answer, those of other copies of the
-// library too. Its data points to a bool.
-constexpr auto kIsTappedEvent = static_cast<Profiler::EventType>(1 << 29);
+// The type of an event that only subgraph profilers answer, those of other
+// copies of the library too. Its data points to a bool.
+constexpr auto kIsInChainEvent = static_cast<Profiler::EventType>(1 << 29);
 
 struct Question {
   const void* probe;
-  Tap::Identity answer;
+  SubgraphProfiler::Identity answer;
 };
 
 struct Passing {
-  Tap* tap = nullptr;
+  SubgraphProfiler* subgraph_profiler = nullptr;
   Profiler::EventType type = Profiler::EventType::DEFAULT;
 };
 
@@ -33,8 +33,9 @@ thread_local Question* current_question = nullptr;
 class ScopedCurrent {
  public:
   explicit ScopedCurrent(
-      Tap* tap, Profiler::EventType type = Profiler::EventType::DEFAULT)
-      : outer_(std::exchange(passing, {tap, type})) {}
+      SubgraphProfiler* subgraph_profiler,
+      Profiler::EventType type = Profiler::EventType::DEFAULT)
+      : outer_(std::exchange(passing, {subgraph_profiler, type})) {}
   ScopedCurrent(const ScopedCurrent&) = delete;
   ScopedCurrent& operator=(const ScopedCurrent&) = delete;
   ~ScopedCurrent() { passing = outer_; }
@@ -45,23 +46,27 @@ class ScopedCurrent {
 
 }  // namespace
 
-Tap::Tap(InterpreterView& view, runtime::Context* context, int32_t index)
+SubgraphProfiler::SubgraphProfiler(InterpreterView& view,
+                                   runtime::Context* context, int32_t index)
     : view_(view),
-      live_(context, view.probe()->is_hooked()),
+      live_(context, view.probe()->is_intercepted()),
       next_(static_cast<Profiler*>(context->profiler)),
       index_(index) {
   context->profiler = static_cast<Profiler*>(this);
 }
 
-Tap* Tap::Current() { return passing.tap; }
+SubgraphProfiler* SubgraphProfiler::Current() {
+  return passing.subgraph_profiler;
+}
 
-Profiler::EventType Tap::CurrentType() { return passing.type; }
+Profiler::EventType SubgraphProfiler::CurrentType() { return passing.type; }
 
-bool Tap::TakeEcho(const char* tag) {
+bool SubgraphProfiler::TakeEcho(const char* tag) {
   return std::exchange(expected_echo, nullptr) == tag && tag != nullptr;
 }
 
-Tap::Identity Tap::Identify(runtime::Context* context, const void* probe) {
+SubgraphProfiler::Identity SubgraphProfiler::Identify(runtime::Context* context,
+                                                      const void* probe) {
   if (context->profiler == nullptr) return {};
   Question question = {probe, {}};
   current_question = &question;
@@ -71,63 +76,66 @@ Tap::Identity Tap::Identify(runtime::Context* context, const void* probe) {
   return question.answer;
 }
 
-bool Tap::AnswerIdentify(const char* name, int64_t subgraph) {
+bool SubgraphProfiler::AnswerIdentify(const char* name, int64_t subgraph) {
   if (name != kIdentifyEvent) return false;
   current_question->answer.subgraph = subgraph;
   return true;
 }
 
-bool Tap::IsTapped(runtime::Context* context) {
-  bool is_tapped = false;
+bool SubgraphProfiler::IsInChainOf(runtime::Context* context) {
+  bool is_in_chain = false;
   if (auto* profiler = static_cast<Profiler*>(context->profiler))
-    profiler->AddEventWithData("opscope::IsTapped", kIsTappedEvent, &is_tapped);
-  return is_tapped;
+    profiler->AddEventWithData("opscope::IsInChain", kIsInChainEvent,
+                               &is_in_chain);
+  return is_in_chain;
 }
 
-void Tap::Mute(int32_t node, Exposure exposure) {
+void SubgraphProfiler::Mute(int32_t node, Exposure exposure) {
   if (muted_profiler_ != nullptr) return;
   muted_profiler_ = std::exchange(live_.context()->profiler, nullptr);
   if (exposure == Exposure::kWhenSampled)
     xnnpack_timers_.Stop(live_.NodeAt(node).node->user_data);
 }
 
-void Tap::Unmute() {
+void SubgraphProfiler::Unmute() {
   xnnpack_timers_.Resume();
   if (muted_profiler_ == nullptr) return;
   live_.context()->profiler = std::exchange(muted_profiler_, nullptr);
 }
 
-uint32_t Tap::BeginEvent(const char* tag, EventType event_type,
-                         int64_t event_metadata1, int64_t event_metadata2) {
+uint32_t SubgraphProfiler::BeginEvent(const char* tag, EventType event_type,
+                                      int64_t event_metadata1,
+                                      int64_t event_metadata2) {
   const ScopedCurrent current(this, event_type);
   view_.CloseFastPath();  // It would take this for one of the model's nodes.
   return next_->BeginEvent(tag, event_type, event_metadata1, event_metadata2);
 }
 
-void Tap::EndEvent(uint32_t event_handle, int64_t event_metadata1,
-                   int64_t event_metadata2) {
+void SubgraphProfiler::EndEvent(uint32_t event_handle, int64_t event_metadata1,
+                                int64_t event_metadata2) {
   const ScopedCurrent current(this);
   next_->EndEvent(event_handle, event_metadata1, event_metadata2);
 }
 
-void Tap::EndEvent(uint32_t event_handle) {
+void SubgraphProfiler::EndEvent(uint32_t event_handle) {
   const ScopedCurrent current(this);
   next_->EndEvent(event_handle);
 }
 
-void Tap::AddEvent(const char* tag, EventType event_type, uint64_t metric,
-                   int64_t event_metadata1, int64_t event_metadata2) {
+void SubgraphProfiler::AddEvent(const char* tag, EventType event_type,
+                                uint64_t metric, int64_t event_metadata1,
+                                int64_t event_metadata2) {
   if (tag == kIdentifyEvent && current_question->probe == view_.probe()) {
-    current_question->answer.tap = this;
+    current_question->answer.subgraph_profiler = this;
     return;
   }
   const ScopedCurrent current(this, event_type);
   next_->AddEvent(tag, event_type, metric, event_metadata1, event_metadata2);
 }
 
-void Tap::AddEventWithData(const char* tag, EventType event_type,
-                           const void* data) {
-  if (event_type == kIsTappedEvent) {
+void SubgraphProfiler::AddEventWithData(const char* tag, EventType event_type,
+                                        const void* data) {
+  if (event_type == kIsInChainEvent) {
     *static_cast<bool*>(const_cast<void*>(data)) = true;
     return;
   }

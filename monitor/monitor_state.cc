@@ -1,4 +1,4 @@
-#include "opscope/monitor/recording.h"
+#include "opscope/monitor/monitor_state.h"
 
 #include <utility>
 
@@ -10,7 +10,7 @@ namespace opscope::monitor {
 namespace {
 
 struct Call {
-  const Recording* recording = nullptr;
+  const MonitorState* state = nullptr;
   uint64_t start_ticks = 0;
   const profiling::Plan* plan = nullptr;
   uint32_t flags = 0;
@@ -20,7 +20,7 @@ thread_local Call current_call;
 
 }  // namespace
 
-uint32_t Recording::FlagsOf(delegates::InterpreterView::Run run) const {
+uint32_t MonitorState::FlagsOf(delegates::InterpreterView::Run run) const {
   uint32_t flags = 0;
   if (run.first) flags |= profiling::kFirstRun;
   if (run.earlier >= options_.warm_up) flags |= profiling::kSteady;
@@ -28,14 +28,14 @@ uint32_t Recording::FlagsOf(delegates::InterpreterView::Run run) const {
 }
 
 // Apps often allocate, resize and allocate. Later allocations are each shape's.
-bool Recording::IsFirstAllocation() {
+bool MonitorState::IsFirstAllocation() {
   if (saved_allocations_ >= 2 * std::max<uint64_t>(interpreters_, 1))
     return false;
   ++saved_allocations_;
   return true;
 }
 
-void Recording::BeginPhase(Phase phase, std::string_view label) {
+void MonitorState::BeginPhase(Phase phase, std::string_view label) {
   if (Crumb* forgotten = PhaseCrumb()) forgotten->Release();
   if (Crumb* crumb = ClaimCrumb(phase, 0)) {
     crumb->SetDelegate(report::LastPartOf(label));
@@ -44,35 +44,35 @@ void Recording::BeginPhase(Phase phase, std::string_view label) {
   monitor::BeginPhase(statistics_, phase, report::LastPartOf(label));
 }
 
-void Recording::EndPhase() {
+void MonitorState::EndPhase() {
   monitor::EndPhase(statistics_);
   if (Crumb* crumb = PhaseCrumb()) crumb->Release();
 }
 
-void Recording::BeginCall() { current_call = {this, platform::Ticks()}; }
+void MonitorState::BeginCall() { current_call = {this, platform::Ticks()}; }
 
-void Recording::EndCall() {
+void MonitorState::EndCall() {
   const uint64_t now = platform::Ticks();
-  if (current_call.recording != this) return;
+  if (current_call.state != this) return;
   const Call call = std::exchange(current_call, {});
   if (call.plan == nullptr) return;
-  profiling::Recorder* recorder = recorders_.Borrow();
-  if (recorder == nullptr) {
+  profiling::EventBuffer* buffer = buffers_.Borrow();
+  if (buffer == nullptr) {
     return statistics_.CountLoss(profiling::Loss::kOutOfMemory);
   }
-  recorder->SetPlan(*call.plan);
-  recorder->AddCall(platform::Elapsed(call.start_ticks, now), call.flags);
-  profiling::RecorderPool::GiveBack(*recorder);
+  buffer->SetPlan(*call.plan);
+  buffer->AddCall(platform::Elapsed(call.start_ticks, now), call.flags);
+  profiling::EventBufferPool::GiveBack(*buffer);
 }
 
-bool Recording::IsCallStarting() const {
-  return current_call.recording == this && current_call.plan == nullptr;
+bool MonitorState::IsCallStarting() const {
+  return current_call.state == this && current_call.plan == nullptr;
 }
 
-std::optional<uint64_t> Recording::JoinCall(const profiling::Plan& plan,
-                                            uint32_t flags) {
+std::optional<uint64_t> MonitorState::JoinCall(const profiling::Plan& plan,
+                                               uint32_t flags) {
   Call& call = current_call;
-  if (call.recording != this) return std::nullopt;
+  if (call.state != this) return std::nullopt;
   if (std::exchange(call.plan, &plan) != nullptr) {
     call.flags &= flags;
     return std::nullopt;
@@ -81,32 +81,33 @@ std::optional<uint64_t> Recording::JoinCall(const profiling::Plan& plan,
   return call.start_ticks;
 }
 
-void Recording::ExcludeCall() {
-  if (current_call.recording == this) current_call.flags = 0;
+void MonitorState::ExcludeCall() {
+  if (current_call.state == this) current_call.flags = 0;
 }
 
-report::Pace Recording::EndInference(profiling::Recorder& recorder,
-                                     const profiling::Plan& plan,
-                                     std::optional<uint64_t> start_ticks,
-                                     uint64_t& end_ticks, bool past_warm_up,
-                                     uint32_t code) {
+report::Pace MonitorState::EndInference(profiling::EventBuffer& buffer,
+                                        const profiling::Plan& plan,
+                                        std::optional<uint64_t> start_ticks,
+                                        uint64_t& end_ticks, bool past_warm_up,
+                                        uint32_t code) {
   profiling::Evidence evidence;
   if (start_ticks) {
     // A failure may end early, which must not pass for the typical time.
     if (code == runtime::kOk) {
-      evidence = witness_.Finish(plan, *start_ticks, end_ticks, past_warm_up);
+      evidence =
+          slow_detector_.Finish(plan, *start_ticks, end_ticks, past_warm_up);
     } else {
-      witness_.AddCircumstances(end_ticks, evidence);
+      slow_detector_.AddCircumstances(end_ticks, evidence);
     }
     const bool suspended = evidence.pace == report::Pace::Suspended;
     if (suspended) ExcludeCall();
     if (profiling::Marks::Inference(plan.description.key, *start_ticks,
                                     end_ticks, suspended)) {
-      recorder.RequirePromptFold();
+      buffer.RequirePromptFold();
     }
   }
-  recorder.EndInference(end_ticks, code, evidence);
-  profiling::RecorderPool::GiveBack(recorder);
+  buffer.EndInference(end_ticks, code, evidence);
+  profiling::EventBufferPool::GiveBack(buffer);
   memory_.OnInference();
   return evidence.pace;
 }

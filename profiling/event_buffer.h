@@ -1,7 +1,7 @@
 // Where events wait to be folded into statistics.
 
-#ifndef OPSCOPE_PROFILING_RECORDER_H_
-#define OPSCOPE_PROFILING_RECORDER_H_
+#ifndef OPSCOPE_PROFILING_EVENT_BUFFER_H_
+#define OPSCOPE_PROFILING_EVENT_BUFFER_H_
 
 #include <array>
 #include <atomic>
@@ -12,7 +12,7 @@
 #include "opscope/platform/clock.h"
 #include "opscope/profiling/append_only_list.h"
 #include "opscope/profiling/event.h"
-#include "opscope/profiling/folder.h"
+#include "opscope/profiling/event_aggregator.h"
 #include "opscope/profiling/kernel_identity.h"
 #include "opscope/profiling/open_kernels.h"
 #include "opscope/profiling/statistics.h"
@@ -25,13 +25,13 @@ namespace opscope::profiling {
 //
 // The borrower keeps spans nested and at most kMaxNesting deep, and ends them
 // before the inference.
-class Recorder {
+class EventBuffer {
  public:
   static constexpr size_t kCapacity = 2048;
   static constexpr uint32_t kMaxChain = 512;
 
-  explicit Recorder(Statistics& statistics)
-      : statistics_(statistics), folder_(statistics) {
+  explicit EventBuffer(Statistics& statistics)
+      : statistics_(statistics), aggregator_(statistics) {
     cursor_ = events_.data();
   }
 
@@ -67,7 +67,7 @@ class Recorder {
   OpenKernels& open_kernels() { return open_kernels_; }
 
  private:
-  friend class RecorderPool;
+  friend class EventBufferPool;
 
   // Past this there is still room to end every span and the inference.
   static constexpr size_t kSoftCapacity =
@@ -90,28 +90,28 @@ class Recorder {
   std::atomic<bool> borrowed_{false};
   std::atomic<bool> holds_events_{false};
   Statistics& statistics_;
-  Folder folder_;
+  EventAggregator aggregator_;
   OpenKernels open_kernels_;
   std::array<Event, kCapacity> events_;
 };
 
-// As many recorders as there have been inferences at one time. Thread-safe.
-class RecorderPool {
+// As many event buffers as there have been inferences at one time. Thread-safe.
+class EventBufferPool {
  public:
-  explicit RecorderPool(Statistics& statistics);
+  explicit EventBufferPool(Statistics& statistics);
 
-  // Never blocks. Null if a new recorder is needed and cannot be had.
-  Recorder* Borrow() noexcept;
-  static void GiveBack(Recorder& recorder) noexcept;
+  // Never blocks. Null if a new event buffer is needed and cannot be had.
+  EventBuffer* Borrow() noexcept;
+  static void GiveBack(EventBuffer& buffer) noexcept;
 
-  // Folds what idle recorders had to put off.
+  // Folds what idle event buffers had to put off.
   void Flush();
 
  private:
   Statistics& statistics_;
-  AppendOnlyList<Recorder> recorders_{kMaxConcurrentInferences};
+  AppendOnlyList<EventBuffer> buffers_{kMaxConcurrentInferences};
 };
 
 }  // namespace opscope::profiling
 
-#endif  // OPSCOPE_PROFILING_RECORDER_H_
+#endif  // OPSCOPE_PROFILING_EVENT_BUFFER_H_

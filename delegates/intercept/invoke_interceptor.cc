@@ -1,0 +1,313 @@
+#include "opscope/delegates/intercept/invoke_interceptor.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "opscope/delegates/context_table.h"
+#include "opscope/delegates/partition_map.h"
+#include "opscope/platform/mutex.h"
+#include "opscope/runtime/names.h"
+
+namespace opscope::delegates {
+namespace {
+
+using telemetry::TelemetryProfiler;
+
+ContextTable<InvokeInterceptor> all_interceptors;
+// For an interceptor's `target_`, which Detach reads from any thread.
+platform::ForkSafeMutex targets_mutex;
+
+// The app's profiler may be a shim like this one, which leads back here.
+thread_local const InvokeInterceptor* forwarding = nullptr;
+
+// The runtime knows such a node by its `invoke`, and would take a wrapped one.
+bool IsUnresolved(const runtime::Registration& registration) {
+  return registration.builtin_code == runtime::kBuiltinCustom &&
+         registration.prepare == nullptr;
+}
+
+// False if a partition must not see a profiler, and cannot be wrapped.
+bool WrapNodes(const LiveSubgraph& live) {
+  bool is_safe = true;
+  for (const int32_t index : runtime::Ints(live.ExecutionPlan())) {
+    const LiveNode node = live.NodeAt(index);
+    runtime::Registration& registration = *node.registration;
+    if (!IsUnresolved(registration))
+      registration.invoke = TrampolineFor(registration.invoke);
+    is_safe = is_safe && (!node.is_partition() || live.IsAnnounced(node) ||
+                          ExposureOf(DelegateNameOf(node)) != Exposure::kNever);
+  }
+  return is_safe;
+}
+
+bool HasWrappedNode(const LiveSubgraph& live) {
+  const runtime::Ints plan(live.ExecutionPlan());
+  return std::any_of(plan.begin(), plan.end(), [&](int32_t index) {
+    return IsTrampoline(live.NodeAt(index).registration->invoke);
+  });
+}
+
+}  // namespace
+
+bool InvokeInterceptor::Revisit(runtime::Context* context) {
+  InvokeInterceptor* interceptor = all_interceptors.Find(context);
+  // The interceptor may be that of an earlier interpreter at the same address.
+  if (interceptor == nullptr ||
+      (context->profiler != static_cast<Profiler*>(interceptor) &&
+       !HasWrappedNode(LiveSubgraph(context, /*is_intercepted=*/true)))) {
+    return SubgraphProfiler::IsInChainOf(context);
+  }
+  SubgraphProfiler* subgraph_profiler = interceptor->subgraph_profiler_;
+  if (subgraph_profiler == nullptr) {
+    interceptor->Unchain();  // The delegates that follow have no guard now.
+    return false;
+  }
+  subgraph_profiler->gpu_guard().ShowProfiler();
+  subgraph_profiler->view().MarkStale(*subgraph_profiler);
+  interceptor->wrapped_placement_ = nullptr;
+  return true;
+}
+
+void InvokeInterceptor::Attach(runtime::Context* context, int32_t subgraph,
+                               const Target& target) {
+  InvokeInterceptor& interceptor = all_interceptors.FindOrAdd(context);
+  std::unique_lock lock(targets_mutex);
+  interceptor.target_ = &target;
+  interceptor.context_ = context;
+  interceptor.subgraph_profiler_ = nullptr;
+  lock.unlock();
+  if (context->profiler != static_cast<Profiler*>(&interceptor))
+    interceptor.previous_ = static_cast<Profiler*>(context->profiler);
+  interceptor.wrapped_placement_ = nullptr;
+  interceptor.node_stride_ = 0;
+  interceptor.last_earlier_partition_ = -1;
+  target.probe.SetIntercepted();
+
+  // The probe reads the placement at once, so it must find the nodes wrapped.
+  const LiveSubgraph live(context, /*is_intercepted=*/true);
+  WrapNodes(live);
+  for (const int32_t index : runtime::Ints(live.ExecutionPlan())) {
+    if (!live.NodeAt(index).is_partition()) continue;
+    interceptor.last_earlier_partition_ =
+        std::max(interceptor.last_earlier_partition_, index);
+    target.probe.AddBlindSpot(report::BlindSpot::EarlierDelegates);
+  }
+  Profiler* const stamp =
+      &interceptor.stamp_.emplace(target.profiler, subgraph);
+  context->profiler = stamp;
+  target.probe.delegate()->prepare(context, target.probe.delegate());
+  // The probe has put a subgraph profiler in front, or nothing if it could not.
+  auto* const front = static_cast<Profiler*>(context->profiler);
+  interceptor.subgraph_profiler_ =
+      front != stamp ? static_cast<SubgraphProfiler*>(front) : nullptr;
+  context->profiler = interceptor.subgraph_profiler_ != nullptr
+                          ? &interceptor
+                          : interceptor.previous_;
+}
+
+void InvokeInterceptor::Detach(const Target& target) {
+  const std::lock_guard lock(targets_mutex);
+  all_interceptors.ForEach([&](InvokeInterceptor& interceptor) {
+    if (interceptor.target_ != &target) return;
+    interceptor.target_ = nullptr;
+    interceptor.subgraph_profiler_ = nullptr;
+  });
+}
+
+void InvokeInterceptor::Unchain() {
+  if (context_->profiler == static_cast<Profiler*>(this))
+    context_->profiler = previous_;
+}
+
+// Inside a callback, the interpreter's other subgraphs are alive too.
+void InvokeInterceptor::StepAside() {
+  const Target* const target = target_;
+  subgraph_profiler_.load()->AddEvent(
+      "opscope stopped, since it cannot hide from this delegate",
+      EventType::TELEMETRY_DELEGATE_EVENT,
+      telemetry::TelemetryStatusCode(
+          telemetry::TelemetrySource::TFLITE_CUSTOM_DELEGATE, runtime::kError)
+          .code(),
+      -1, 0);
+  const std::lock_guard lock(targets_mutex);
+  all_interceptors.ForEach([&](InvokeInterceptor& interceptor) {
+    if (interceptor.target_ != target) return;
+    interceptor.subgraph_profiler_ = nullptr;
+    interceptor.Unchain();
+  });
+}
+
+runtime::Status InvokeInterceptor::Run(runtime::Context* context,
+                                       runtime::Node* node,
+                                       runtime::NodeFunction invoke) {
+  if (InvokeInterceptor* interceptor = all_interceptors.Find(context)) {
+    if (SubgraphProfiler* subgraph_profiler =
+            interceptor->subgraph_profiler_.load(std::memory_order_acquire))
+      return interceptor->RunNode(*subgraph_profiler, node, invoke);
+    interceptor->Unchain();
+  }
+  return invoke(context, node);
+}
+
+runtime::Status InvokeInterceptor::RunNode(SubgraphProfiler& subgraph_profiler,
+                                           runtime::Node* node,
+                                           runtime::NodeFunction invoke) {
+  void*& profiler = context_->profiler;
+  if (profiler != static_cast<Profiler*>(this))
+    subgraph_profiler.gpu_guard().ShowProfiler();
+  if (profiler != static_cast<Profiler*>(this)) {
+    // The app has set another profiler, and so freed the one before.
+    previous_ = static_cast<Profiler*>(
+        std::exchange(profiler, static_cast<Profiler*>(this)));
+    subgraph_profiler.view().MarkStale(subgraph_profiler);
+    wrapped_placement_ = nullptr;
+  }
+  const int32_t index = IndexOf(subgraph_profiler, node);
+  if (index < 0) return invoke(context_, node);
+
+  TfLiteTelemetryProfilerStruct* const target = target_->profiler;
+  const uint32_t handle = target->ReportBeginOpInvokeEvent(
+      target, target_->wants_names ? NameOf(subgraph_profiler, index) : "",
+      index, subgraph_profiler.index());
+  // The subgraph profiler has muted it; or XNNPACK started without a profiler,
+  // and would log an error on finding one.
+  void* const shown = profiler;
+  if (node->delegate != nullptr &&
+      (shown == nullptr ||
+       (index <= last_earlier_partition_ &&
+        ExposureOf(DelegateNameOf(subgraph_profiler.live().NodeAt(index))) !=
+            Exposure::kAlways))) {
+    profiler = previous_;
+    // The app's profiler gets XNNPACK's kernels on every run.
+    if (previous_ != nullptr) subgraph_profiler.xnnpack_timers().Resume();
+  }
+  const runtime::Status status = invoke(context_, node);
+  if (node->delegate != nullptr) profiler = shown;
+  if (handle != TelemetryProfiler::kNoEvent)
+    target->ReportEndOpInvokeEvent(target, handle);
+  subgraph_profiler.progress().node_failed = status != runtime::kOk;
+  return status;
+}
+
+// The runtime keeps nodes in an array, which moves as it grows.
+int32_t InvokeInterceptor::IndexOf(const SubgraphProfiler& subgraph_profiler,
+                                   const runtime::Node* node) {
+  const auto address = [&](int32_t index) {
+    return reinterpret_cast<uintptr_t>(
+        subgraph_profiler.live().NodeAt(index).node);
+  };
+  const uintptr_t first = address(0);
+  const uintptr_t offset = reinterpret_cast<uintptr_t>(node) - first;
+  if (offset == 0) return 0;
+  if (node_stride_ == 0) node_stride_ = address(1) - first;
+  const uintptr_t index = offset / node_stride_;
+  return index * node_stride_ == offset && index <= INT32_MAX
+             ? static_cast<int32_t>(index)
+             : -1;
+}
+
+const char* InvokeInterceptor::NameOf(const SubgraphProfiler& subgraph_profiler,
+                                      int32_t index) {
+  const LiveNode node = subgraph_profiler.live().NodeAt(index);
+  if (node.is_partition()) return DelegateNameOf(node).data();
+  if (subgraph_profiler.placement() == nullptr) return "";
+  const auto& nodes = subgraph_profiler.placement()->graph->description.nodes;
+  return static_cast<size_t>(index) < nodes.size() ? nodes[index]->type.c_str()
+                                                   : "";
+}
+
+template <typename Function>
+void InvokeInterceptor::TellPrevious(const Function& tell) {
+  if (previous_ == nullptr) return;
+  const InvokeInterceptor* const outer = std::exchange(forwarding, this);
+  tell(*previous_);
+  forwarding = outer;
+}
+
+uint32_t InvokeInterceptor::BeginEvent(const char* tag, EventType event_type,
+                                       int64_t event_metadata1,
+                                       int64_t event_metadata2) {
+  if (forwarding == this) return 0;
+  SubgraphProfiler* subgraph_profiler = subgraph_profiler_;
+  const uint32_t ours =
+      subgraph_profiler != nullptr
+          ? subgraph_profiler->BeginEvent(tag, event_type, event_metadata1,
+                                          event_metadata2)
+          : TelemetryProfiler::kNoEvent;
+  uint32_t handle = ours;
+  TellPrevious([&](Profiler& previous) {
+    handle =
+        previous.BeginEvent(tag, event_type, event_metadata1, event_metadata2);
+    handles_[spans_++ % handles_.size()] = uint64_t{handle} << 32 | ours;
+  });
+  return handle;
+}
+
+void InvokeInterceptor::EndOwnEvent(uint32_t event_handle) {
+  SubgraphProfiler* subgraph_profiler = subgraph_profiler_;
+  if (subgraph_profiler == nullptr) return;
+  if (previous_ == nullptr) return subgraph_profiler->EndEvent(event_handle);
+  const uint32_t next = spans_;
+  for (uint32_t age = 1; age <= handles_.size(); ++age) {
+    std::atomic<uint64_t>& place = handles_[(next - age) % handles_.size()];
+    const uint64_t pair = place;
+    if (pair == 0 || pair >> 32 != event_handle) continue;
+    place = 0;
+    return subgraph_profiler->EndEvent(static_cast<uint32_t>(pair));
+  }
+}
+
+void InvokeInterceptor::EndEvent(uint32_t event_handle, int64_t event_metadata1,
+                                 int64_t event_metadata2) {
+  if (forwarding == this) return;
+  EndOwnEvent(event_handle);
+  TellPrevious([&](Profiler& previous) {
+    previous.EndEvent(event_handle, event_metadata1, event_metadata2);
+  });
+}
+
+void InvokeInterceptor::EndEvent(uint32_t event_handle) {
+  if (forwarding == this) return;
+  EndOwnEvent(event_handle);
+  TellPrevious([&](Profiler& previous) { previous.EndEvent(event_handle); });
+}
+
+void InvokeInterceptor::AddEvent(const char* tag, EventType event_type,
+                                 uint64_t metric, int64_t event_metadata1,
+                                 int64_t event_metadata2) {
+  if (forwarding == this) return;
+  if (SubgraphProfiler* subgraph_profiler = subgraph_profiler_) {
+    const std::string_view status = event_type == EventType::TELEMETRY_EVENT
+                                        ? profiling::BoundedName(tag)
+                                        : "";
+    bool is_safe = status != runtime::kDelegationEvent ||
+                   WrapNodes(subgraph_profiler->live());
+    subgraph_profiler->AddEvent(tag, event_type, metric, event_metadata1,
+                                event_metadata2);
+    // Older runtimes make new partitions with no status, so one run is missed.
+    if (status == runtime::kInvokeEvent &&
+        wrapped_placement_ != subgraph_profiler->placement()) {
+      wrapped_placement_ = subgraph_profiler->placement();
+      is_safe = WrapNodes(subgraph_profiler->live());
+      subgraph_profiler->view().MarkStale(*subgraph_profiler);
+    }
+    if (!is_safe) StepAside();
+  }
+  TellPrevious([&](Profiler& previous) {
+    previous.AddEvent(tag, event_type, metric, event_metadata1,
+                      event_metadata2);
+  });
+}
+
+void InvokeInterceptor::AddEventWithData(const char* tag, EventType event_type,
+                                         const void* data) {
+  if (forwarding == this) return;
+  TellPrevious([&](Profiler& previous) {
+    previous.AddEventWithData(tag, event_type, data);
+  });
+  if (SubgraphProfiler* subgraph_profiler = subgraph_profiler_)
+    subgraph_profiler->AddEventWithData(tag, event_type, data);
+}
+
+}  // namespace opscope::delegates
