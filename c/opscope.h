@@ -83,7 +83,8 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetLevel(
     OpscopeMonitorOptions* options, OpscopeLevel level);
 
 // How many inferences, from 0 to 250, stay out of the percentiles each time an
-// interpreter starts on a plan. They are still counted and timed. Default: 3.
+// interpreter starts on a signature or a placement, whatever the input shapes.
+// They are still counted and timed. Default: 3.
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetWarmUp(
     OpscopeMonitorOptions* options, int32_t inferences);
 

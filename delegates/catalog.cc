@@ -65,6 +65,9 @@ const Plan* Catalog::AddPlan(
   return plans_.Add([&](Plan& plan, uint32_t id) {
     plan.id = id;
     plan.placement_key = placement_key;
+    const Plan* first = plans_.Find(
+        [&](const Plan& other) { return other.placement_key == placement_key; });
+    plan.placement_id = first != nullptr ? first->id : id;
     plan.fingerprint = FingerprintOf(placements);
     plan.description = std::move(description);
     plan.subgraphs = std::vector<Plan::Subgraph>(placements.size());

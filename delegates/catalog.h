@@ -34,10 +34,6 @@ class Catalog {
   const profiling::Plan* AddPlan(
       report::PlanT description, uint64_t placement_key,
       const std::vector<const profiling::SubgraphPlacement*>& placements);
-  template <typename Function>
-  void ForEachPlan(Function visit) const {
-    plans_.ForEach(visit);
-  }
   bool has_room_for_plans() const {
     return plans_.size() < profiling::kMaxPlans;
   }

@@ -182,18 +182,10 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
 }
 
 InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
-  uint8_t& runs = runs_[plan.id];
+  uint8_t& runs = runs_[plan.placement_id];
   const Run run = {!std::exchange(has_run_, true), runs};
   if (runs < UINT8_MAX) ++runs;
   return run;
-}
-
-uint32_t InterpreterView::RunsOfPlacement(const Plan& plan) const {
-  uint32_t runs = 0;
-  probe_.catalog().ForEachPlan([&](const Plan& other) {
-    if (other.placement_key == plan.placement_key) runs += runs_[other.id];
-  });
-  return runs;
 }
 
 InterpreterView::Delegation InterpreterView::OnDelegation(

@@ -37,7 +37,7 @@ class InterpreterView {
   // An inference's place in the life of the interpreter.
   struct Run {
     bool first = false;
-    // Earlier runs of the same plan, up to 255.
+    // Earlier runs of the same entry and placement, with any shapes; up to 255.
     uint32_t earlier = 0;
   };
 
@@ -61,8 +61,6 @@ class InterpreterView {
   // The plan of an inference that enters at `subgraph` now.
   const profiling::Plan& PlanFor(int64_t subgraph) noexcept;
   Run CountRun(const profiling::Plan& plan);
-  // The runs so far of `plan` and of those that differ from it only in shapes.
-  uint32_t RunsOfPlacement(const profiling::Plan& plan) const;
 
   // Handles a ModifyGraphWithDelegate status.
   Delegation OnDelegation(SubgraphProfiler& subgraph_profiler,
@@ -107,7 +105,8 @@ class InterpreterView {
   const profiling::Plan* plan_ = nullptr;
   // Null until a subgraph turns out to have dynamic tensors.
   std::unique_ptr<DynamicWatch> dynamic_watch_;
-  std::array<uint8_t, profiling::kMaxPlans> runs_ = {};  // By plan id.
+  // Indexed by Plan::placement_id.
+  std::array<uint8_t, profiling::kMaxPlans> runs_ = {};
   uintptr_t building_thread_ = 0;
   bool stale_ = true;
   bool has_run_ = false;

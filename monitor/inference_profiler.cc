@@ -199,9 +199,8 @@ bool InferenceProfiler::TryStartInference(int64_t subgraph) {
       view_ != nullptr ? view_->CountRun(*plan_) : InterpreterView::Run();
   if (level_ == Level::kOff) return true;
   crumb_ = state_.ClaimCrumb(Phase::kInference, plan_->fingerprint);
-  if (const uint32_t firsts = state_.first_inferences();
-      crumb_ != nullptr && run.earlier < firsts && view_ != nullptr &&
-      view_->RunsOfPlacement(*plan_) <= firsts) {
+  if (crumb_ != nullptr && view_ != nullptr &&
+      run.earlier < state_.first_inferences()) {
     crumb_->SetDelegate(plan_->main_delegate);
     crumb_->Save();
   }
@@ -209,11 +208,12 @@ bool InferenceProfiler::TryStartInference(int64_t subgraph) {
   if (buffer_ == nullptr) return true;
 
   uint32_t flags = state_.FlagsOf(run);
+  const bool is_new_plan = !plan_->HasRun(subgraph);
   if (level_ >= Level::kNodes && !plan_->subgraphs.empty()) {
     flags |= profiling::kDetailed;
     step_buffer_ = buffer_;
     sampling_ = level_ == Level::kKernels &&
-                sampler_.ShouldSample(run.earlier == 0,
+                sampler_.ShouldSample(run.earlier == 0 || is_new_plan,
                                       run.earlier == state_.options().warm_up);
   }
   // An unbracketed first partition has already run, or is running.
@@ -228,6 +228,8 @@ bool InferenceProfiler::TryStartInference(int64_t subgraph) {
   const bool starts_at_mark = !starts_now && mark;
   start_ticks_ = starts_at_mark ? *mark : state_.slow_detector().Start();
   buffer_->BeginInference(start_ticks_, flags);
+  // Its statistics are allocated now, and not by a later, routine inference.
+  if (is_new_plan && view_ != nullptr) buffer_->RequirePromptFold();
   own_ticks_ += platform::Elapsed(
       entered, starts_at_mark ? platform::Ticks() : start_ticks_);
   return true;

@@ -38,7 +38,8 @@ struct MonitorOptions {
   static constexpr uint32_t kMaxWarmUp = 250;
 
   Level level = Level::kKernels;
-  // Inferences per interpreter and plan that stay out of the percentiles.
+  // Inferences per interpreter, signature and placement that stay out of the
+  // percentiles.
   uint32_t warm_up = 3;
   // The share of inference time that XNNPACK's kernel detail may cost.
   double kernel_budget = 0.0005;

@@ -98,11 +98,20 @@ struct Plan {
     mutable std::atomic<const Observed*> observed{nullptr};
   };
 
+  // Whether `subgraph` has ever run to its end under this plan.
+  bool HasRun(int64_t subgraph) const {
+    return static_cast<uint64_t>(subgraph) < subgraphs.size() &&
+           subgraphs[subgraph].observed.load(std::memory_order_relaxed) !=
+               nullptr;
+  }
+
   // Below kMaxPlans, and unique in the monitor.
   uint32_t id = 0;
   uint64_t fingerprint = 0;
-  // Equal for plans that differ only in their shapes.
+  // Both are equal for plans that differ only in their shapes. The second is
+  // the `id` of the first such plan.
   uint64_t placement_key = 0;
+  uint32_t placement_id = 0;
   // The key, and what it is a hash of, without the subgraphs.
   report::PlanT description;
   std::vector<Subgraph> subgraphs;

@@ -153,6 +153,19 @@ TEST_P(ControlFlow, AResizeStartsANewPlanAndReturnsToTheOld) {
   EXPECT_EQ(report->lost_events, 0U);
 }
 
+TEST_P(ControlFlow, ANewShapeDoesNotStartWarmUpAgain) {
+  Interpreter interpreter("mixed", monitor_.get(), delegates());
+  for (int rows = 1; rows <= 20; ++rows) {
+    interpreter.Resize(0, {rows, 8});
+    interpreter.Reset();
+    interpreter.Run();
+  }
+  const Snapshot report(monitor_);
+  uint64_t steady = 0;
+  for (const auto& plan : report->plans) steady += plan->latency->steady_count;
+  EXPECT_EQ(steady, 17U);
+}
+
 TEST_P(ControlFlow, EndlessNewShapesShareOnePlan) {
   Interpreter interpreter("mixed", monitor_.get(), delegates());
   for (int rows = 1; rows <= 300; ++rows) {

@@ -12,9 +12,9 @@ namespace opscope::profiling {
 namespace {
 
 // A plan of two nodes, whose statistics can be kept busy.
-class RecorderTest : public ::testing::Test {
+class EventBufferTest : public ::testing::Test {
  protected:
-  RecorderTest() {
+  EventBufferTest() {
     for (int node = 0; node < 2; ++node) {
       report::Append(graph_.description.nodes);
       report::Append(placement_.description.steps).node = node;
@@ -73,7 +73,7 @@ class RecorderTest : public ::testing::Test {
   report::ReportT report_;
 };
 
-TEST_F(RecorderTest, PutsOffAFoldWithoutAllocatingAndLosesNothing) {
+TEST_F(EventBufferTest, PutsOffAFoldWithoutAllocatingAndLosesNothing) {
   WhileStatisticsAreBusy([&] {
     const test::AllocationWatch watch;
     for (int i = 0; i < 10; ++i) {
@@ -88,7 +88,7 @@ TEST_F(RecorderTest, PutsOffAFoldWithoutAllocatingAndLosesNothing) {
   EXPECT_EQ(Step(plan, 1).count(), 50U);
 }
 
-TEST_F(RecorderTest, AFullBufferGoesToAnotherShardRatherThanWait) {
+TEST_F(EventBufferTest, AFullBufferGoesToAnotherShardRatherThanWait) {
   WhileStatisticsAreBusy([&] {
     EventBuffer& buffer = Start();
     Leaves(buffer, 10000);
@@ -98,7 +98,7 @@ TEST_F(RecorderTest, AFullBufferGoesToAnotherShardRatherThanWait) {
   EXPECT_TRUE(report_.models[0]->losses.empty());
 }
 
-TEST_F(RecorderTest, WithoutMemoryForAShardKeptPlusLostEqualsSent) {
+TEST_F(EventBufferTest, WithoutMemoryForAShardKeptPlusLostEqualsSent) {
   WhileStatisticsAreBusy([&] {
     const test::AllocationWatch no_memory(1, /*persist=*/true);
     EventBuffer& buffer = Start();
@@ -112,7 +112,7 @@ TEST_F(RecorderTest, WithoutMemoryForAShardKeptPlusLostEqualsSent) {
   EXPECT_EQ(Step(plan, 1).count() + loss.count, 10000U);
 }
 
-TEST_F(RecorderTest, AResetInMidInferenceSplitsItsTimeExactly) {
+TEST_F(EventBufferTest, AResetInMidInferenceSplitsItsTimeExactly) {
   EventBuffer& buffer = Start();
   buffer.Begin(0, 0);
   Leaves(buffer, 5000);
