@@ -72,11 +72,11 @@ const Plan* Catalog::AddPlan(
     plan.description = std::move(description);
     plan.subgraphs = std::vector<Plan::Subgraph>(placements.size());
     plan.is_flat_cpu = placements.size() == 1;
+    uint32_t steps = 0;
     for (size_t i = 0; i < placements.size(); ++i) {
       plan.subgraphs[i].placement = placements[i];
-      plan.subgraphs[i].first_step = plan.step_count;
-      plan.step_count += placements[i]->description.steps.size();
-      plan.node_count += placements[i]->graph->description.nodes.size();
+      plan.subgraphs[i].first_step = steps;
+      steps += placements[i]->description.steps.size();
       plan.waits =
           plan.waits || report::HasAccelerator(placements[i]->description);
       for (const auto& step : placements[i]->description.steps) {

@@ -94,13 +94,13 @@ void EventAggregator::FoldChain(const Event& chain) {
   AddChildTicks(platform::Elapsed(chain.value, ends[steps - 1]));
   if (stats_ == nullptr)
     return statistics_.CountLoss(Loss::kOutOfMemory, steps);
-  const size_t first_step =
-      plan_->subgraphs[chain.subgraph].first_step + chain.number;
-  flight().AddChain(first_step, chain.value, ends, steps);
+  SeriesTable& table = stats_->StepsOf(chain.subgraph);
+  flight().AddChain(stats_->NumberOf({chain.subgraph, chain.number}),
+                    chain.value, ends, steps);
   const platform::TickRate rate = rate_;
   uint64_t start = chain.value;
   uint64_t all_ns = 0;
-  stats_->steps().AddEach(first_step, steps, steady(), [&](size_t i) {
+  table.AddEach(chain.number, steps, steady(), [&](size_t i) {
     const uint64_t end = std::max(start, ends[i]);
     const uint64_t ns = rate.ToNs(end - std::exchange(start, end));
     all_ns += ns;
@@ -128,13 +128,14 @@ void EventAggregator::EndSpan(const Span& span, uint64_t end_ticks) {
   const uint64_t ticks = platform::Elapsed(span.begin.value, end_ticks);
   counter_reads_ += 2;
   AddChildTicks(ticks);
-  const int64_t step = StepOf(span.begin);
-  if (step < 0) return;
+  const std::optional<PlanStats::Step> step = StepOf(span.begin);
+  if (!step) return;
   const uint64_t ns = rate_.ToNs(platform::Elapsed(span.child_ticks, ticks));
-  flight().AddChain(step, span.begin.value, &end_ticks, 1);
-  stats_->steps().Add(step, ns, steady());
+  SeriesTable& table = stats_->StepsOf(step->subgraph);
+  flight().AddChain(stats_->NumberOf(*step), span.begin.value, &end_ticks, 1);
+  table.Add(step->position, ns, steady());
   uncredited_ns_ += ns;
-  if (span.sampled) stats_->AddSampledRun(step, ns, steady());
+  if (span.sampled) stats_->AddSampledRun(*step, ns, steady());
 }
 
 void EventAggregator::EndInference(const Event& end) {
@@ -181,8 +182,8 @@ void EventAggregator::StartSampledRun(const Event& event) {
   if (open != nullptr && open->begin.number == event.number &&
       open->begin.subgraph == event.subgraph) {
     open->sampled = true;
-  } else if (const int64_t step = StepOf(event); step >= 0) {
-    stats_->AddSampledRun(step, 0, steady());
+  } else if (const auto step = StepOf(event)) {
+    stats_->AddSampledRun(*step, 0, steady());
   }
 }
 
@@ -191,9 +192,9 @@ void EventAggregator::AddKernel(const Event& kernel) {
   const std::string_view identity(reinterpret_cast<const char*>(next_ + 1),
                                   size);
   next_ += 1 + Event::SpaceFor(size);
-  const int64_t step = StepOf(kernel);
-  if (step >= 0 &&
-      !stats_->AddKernel(step, identity, kernel.value, steady(), flight())) {
+  const std::optional<PlanStats::Step> step = StepOf(kernel);
+  if (step &&
+      !stats_->AddKernel(*step, identity, kernel.value, steady(), flight())) {
     statistics_.CountLoss(Loss::kTooManyKernels);
   }
 }
@@ -208,18 +209,18 @@ void EventAggregator::CreditSelfTime() {
   uncredited_ns_ = 0;
 }
 
-int64_t EventAggregator::StepOf(const Event& event) {
+std::optional<PlanStats::Step> EventAggregator::StepOf(const Event& event) {
   if (stats_ == nullptr) {
     statistics_.CountLoss(Loss::kOutOfMemory);
-    return -1;
+    return std::nullopt;
   }
   if (event.subgraph < plan_->subgraphs.size()) {
     const Plan::Subgraph& subgraph = plan_->subgraphs[event.subgraph];
     const int32_t position = subgraph.placement->PositionOf(event.number);
-    if (position >= 0) return subgraph.first_step + position;
+    if (position >= 0) return {{event.subgraph, static_cast<uint32_t>(position)}};
   }
   statistics_.CountLoss(Loss::kUnknownNode);
-  return -1;
+  return std::nullopt;
 }
 
 }  // namespace opscope::profiling

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "opscope/platform/clock.h"
 #include "opscope/profiling/event.h"
@@ -38,8 +39,8 @@ class EventAggregator {
   void AddKernel(const Event& kernel);
   void AddChildTicks(uint64_t ticks);
   void CreditSelfTime();
-  // The step that the event is about; -1, and a counted loss, if there is none.
-  int64_t StepOf(const Event& event);
+  // The step that the event is about. If there is none, it counts a loss.
+  std::optional<PlanStats::Step> StepOf(const Event& event);
   // The inference's record in `stats_`, which must be set.
   Flight& flight() {
     return stats_->flights().Resume(start_ticks_, /*from_start=*/false);

@@ -8,35 +8,53 @@
 namespace opscope::profiling {
 namespace {
 
-// Room for every node as a step and as a kernel, and for a short loop.
-constexpr size_t kWordsPerNode = 5;
-constexpr size_t kExtraWords = 256;
+constexpr size_t kWordsPerSpan = 3;
+// Room for a short loop.
+constexpr size_t kExtraWords = 384;
 
 uint64_t Distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
 
 }  // namespace
 
+void Flight::HalveTimes() {
+  ++shift_;
+  for (size_t at = 0; at < size_; at += SizeOfRecord(words_[at])) {
+    const bool is_kernel = (words_[at] & kMaxCount) == 0;
+    for (size_t i = is_kernel ? 2 : 1; i < SizeOfRecord(words_[at]); ++i)
+      words_[at + i] /= 2;
+  }
+}
+
 void Flight::CopyFrom(const Flight& other) {
-  uint64_t* const words = words_;
+  uint32_t* const words = words_;
   *this = other;
   words_ = words;
   std::copy_n(other.words_, size_, words_);
 }
 
-FlightRecorder::FlightRecorder(size_t model_nodes) {
-  const size_t capacity = kExtraWords + kWordsPerNode * model_nodes;
-  words_.reset(new uint64_t[capacity * kSlots]);  // Untouched until it is used.
-  for (size_t i = 0; i < kSlots; ++i) {
-    flights_[i].words_ = &words_[i * capacity];
-    flights_[i].capacity_ = capacity;
+void FlightRecorder::Reserve(size_t spans) {
+  const size_t had = flights_[kCurrent].capacity_;
+  const size_t needed = kExtraWords + kWordsPerSpan * (reserved_spans_ + spans);
+  if (needed > had) {
+    // A model may have hundreds of small subgraphs, which come one by one.
+    const size_t capacity = std::max(needed, had + had / 4);
+    std::unique_ptr<uint32_t[]> words(new uint32_t[capacity * kSlots]);
+    for (size_t i = 0; i < kSlots; ++i) {
+      Flight& flight = flights_[i];
+      std::copy_n(flight.words_, flight.size_, &words[i * capacity]);
+      flight.words_ = &words[i * capacity];
+      flight.capacity_ = capacity;
+    }
+    words_ = std::move(words);
   }
+  reserved_spans_ += spans;
 }
 
 Flight& FlightRecorder::Resume(uint64_t start_ticks, bool from_start) {
   Flight& flight = flights_[kCurrent];
   if (!from_start && flight.start_ticks_ == start_ticks) return flight;
   flight.start_ticks_ = start_ticks;
-  flight.size_ = 0;
+  flight.size_ = flight.shift_ = 0;
   flight.has_kernels_ = false;
   flight.is_partial_ = !from_start;
   return flight;

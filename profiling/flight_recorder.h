@@ -1,11 +1,11 @@
-// Keeps a few of one plan's inferences whole, in fixed memory. Not thread-safe.
+// Keeps a few of one plan's inferences whole. Not thread-safe.
 
 #ifndef OPSCOPE_PROFILING_FLIGHT_RECORDER_H_
 #define OPSCOPE_PROFILING_FLIGHT_RECORDER_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 
 #include "opscope/platform/clock.h"
@@ -14,46 +14,51 @@
 
 namespace opscope::profiling {
 
-// One inference's spans, packed into borrowed words. What does not fit is left
-// out.
+// One inference's spans, in 32-bit words. What does not fit is left out.
+//
+// A record starts with a step's number and a count. With a count of 0, a
+// KernelId and its duration follow. Otherwise the first step's start follows,
+// and the end of each of that many steps, in ticks since the inference began.
 class Flight {
  public:
   // `steps` consecutive ones, each of which starts as the one before ends.
   void AddChain(uint32_t first_step, uint64_t start, const uint64_t* ends,
                 size_t steps) {
-    if (uint64_t* words = Take(2 + steps)) {
-      words[0] = uint64_t{first_step} << 32 | steps << 1;
-      words[1] = start;
-      std::memcpy(words + 2, ends, steps * sizeof(uint64_t));
-    }
+    const uint64_t origin = start_ticks_;
+    MakeFit(platform::Elapsed(origin, std::max(start, ends[steps - 1])));
+    uint32_t* const words = AddRecord(first_step, steps, 1 + steps);
+    if (words == nullptr) return;
+    const uint32_t shift = shift_;
+    const auto narrow = [=](uint64_t ticks) {
+      return std::min<uint64_t>(platform::Elapsed(origin, ticks) >> shift,
+                                UINT32_MAX);
+    };
+    words[0] = narrow(start);
+    for (size_t i = 0; i < steps; ++i) words[1 + i] = narrow(ends[i]);
   }
-  // `id` is a KernelId, whose lowest bit tells it from a chain.
+  // `id` is a KernelId.
   void AddKernel(uint32_t step, uint32_t id, uint64_t ns) {
-    if (uint64_t* words = Take(2)) {
-      words[0] = uint64_t{step} << 32 | id;
-      words[1] = ns;
-      has_kernels_ = true;
-    }
+    MakeFit(ns);
+    uint32_t* const words = AddRecord(step, /*count=*/0, 2);
+    if (words == nullptr) return;
+    words[0] = id;
+    words[1] = ns >> shift_;
+    has_kernels_ = true;
   }
 
   template <typename Function>
   void ForEachSpan(Function visit) const {
     const platform::TickRate rate = platform::TickRate::OfThisMachine();
-    const auto since_start = [&](uint64_t ticks) {
-      return rate.ToNs(platform::Elapsed(start_ticks_, ticks));
-    };
-    for (const uint64_t* word = words_; word < words_ + size_; word += 2) {
-      const auto step = static_cast<uint32_t>(word[0] >> 32);
-      const auto low = static_cast<uint32_t>(word[0]);
-      if ((low & 1) != 0) {
-        visit(report::Span(0, word[1], step, low));
-        continue;
-      }
-      for (uint32_t i = 0; i < low >> 1; ++i, ++word) {
-        const uint64_t start = since_start(word[1]);
-        visit(report::Span(start,
-                           platform::Elapsed(start, since_start(word[2])),
-                           step + i, 0));
+    const auto widen = [&](uint32_t word) { return uint64_t{word} << shift_; };
+    for (size_t at = 0; at < size_; at += SizeOfRecord(words_[at])) {
+      const uint32_t* const record = &words_[at];
+      const uint32_t step = record[0] >> kCountBits;
+      const uint32_t count = record[0] & kMaxCount;
+      if (count == 0) visit(report::Span(0, widen(record[2]), step, record[1]));
+      for (uint32_t i = 0; i < count; ++i) {
+        const uint64_t start = rate.ToNs(widen(record[1 + i]));
+        const uint64_t end = rate.ToNs(widen(record[2 + i]));
+        visit(report::Span(start, platform::Elapsed(start, end), step + i, 0));
       }
     }
   }
@@ -63,19 +68,37 @@ class Flight {
  private:
   friend class FlightRecorder;
 
-  uint64_t* Take(size_t count) {
-    if (count > capacity_ - size_) {
+  static constexpr uint32_t kCountBits = 10;
+  static constexpr uint32_t kMaxCount = (1 << kCountBits) - 1;
+
+  static size_t SizeOfRecord(uint32_t first_word) {
+    return 2 + std::max<uint32_t>(first_word & kMaxCount, 1);
+  }
+  // Returns the `size` words behind the record's first, or null.
+  uint32_t* AddRecord(uint32_t step, size_t count, size_t size) {
+    if (size >= capacity_ - size_ || count > kMaxCount ||
+        step > UINT32_MAX >> kCountBits) {
       is_partial_ = true;
       return nullptr;
     }
-    size_ += count;
-    return words_ + size_ - count;
+    uint32_t* const record = &words_[size_];
+    size_ += 1 + size;
+    record[0] = step << kCountBits | count;
+    return record + 1;
   }
+  void MakeFit(uint64_t time) {
+    while (time >> shift_ > UINT32_MAX) HalveTimes();
+  }
+  void HalveTimes();
   void CopyFrom(const Flight& other);
 
-  uint64_t* words_ = nullptr;
+  // Borrowed from the recorder.
+  uint32_t* words_ = nullptr;
   size_t capacity_ = 0;
   size_t size_ = 0;
+  // Times are stored without this many low bits. It is 0 until an inference
+  // takes over a second.
+  uint32_t shift_ = 0;
   // 0 if it holds no inference.
   uint64_t start_ticks_ = 0;
   uint64_t ns_ = 0;
@@ -87,7 +110,8 @@ class Flight {
 
 class FlightRecorder {
  public:
-  explicit FlightRecorder(size_t model_nodes);
+  // Makes room in each inference for this many more steps or kernels.
+  void Reserve(size_t spans);
 
   // The inference that started at `start_ticks`. Unless `from_start`, or it was
   // also the last one here, it is marked as partial.
@@ -111,7 +135,8 @@ class FlightRecorder {
 
   bool IsMoreTypical(const Flight& flight) const;
 
-  std::unique_ptr<uint64_t[]> words_;
+  size_t reserved_spans_ = 0;
+  std::unique_ptr<uint32_t[]> words_;
   std::array<Flight, kSlots> flights_;
 };
 

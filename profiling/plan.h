@@ -115,8 +115,6 @@ struct Plan {
   // The key, and what it is a hash of, without the subgraphs.
   report::PlanT description;
   std::vector<Subgraph> subgraphs;
-  uint32_t step_count = 0;
-  size_t node_count = 0;
   // One subgraph, without partitions.
   bool is_flat_cpu = false;
   // Its thread may rightly leave the CPU, to wait for a delegate.

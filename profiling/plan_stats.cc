@@ -4,15 +4,21 @@
 
 #include "opscope/profiling/kernel_identity.h"
 #include "opscope/profiling/limits.h"
+#include <utility>
 
 namespace opscope::profiling {
 
 PlanStats::PlanStats(const Plan& plan)
-    : steps_(plan.step_count),
-      whole_(kWholeSeriesCount),
-      flights_(plan.node_count),
+    : whole_(kWholeSeriesCount),
       plan_(plan),
-      partitions_(plan.step_count) {}
+      subgraphs_(plan.subgraphs.size()) {}
+
+PlanStats::SubgraphStats& PlanStats::AddSubgraph(uint32_t subgraph) {
+  const size_t steps = plan_.subgraphs[subgraph].placement->order.size();
+  auto stats = std::make_unique<SubgraphStats>(steps);
+  flights_.Reserve(steps);
+  return *(subgraphs_[subgraph] = std::move(stats));
+}
 
 const PlanStats::Kernel* PlanStats::FindOrAddKernel(Partition& partition,
                                                     std::string_view identity) {
@@ -28,14 +34,8 @@ const PlanStats::Kernel* PlanStats::FindOrAddKernel(Partition& partition,
   }
   if (kernel_count_ == kMaxKernelsPerPlan) return nullptr;
   if (free_series_ == 0) {
-    // Most delegates have at most one kernel per node, and a large table's
-    // pages stay untouched until they are used.
-    const size_t unused_nodes =
-        plan_.node_count -
-        std::min<size_t>(plan_.step_count + kernel_count_, plan_.node_count);
-    const size_t size = std::clamp<size_t>(
-        std::max<size_t>(unused_nodes + 1, kernel_count_ / 4), 2,
-        kMaxKernelsPerPlan);
+    const size_t size = std::max<size_t>(kernel_count_ / 4, 8);
+    flights_.Reserve(size);
     kernel_tables_.emplace_back(size);
     free_series_ = size;
   }
@@ -52,30 +52,32 @@ const PlanStats::Kernel* PlanStats::FindOrAddKernel(Partition& partition,
   return &kernels.back();
 }
 
-bool PlanStats::AddKernel(uint32_t step, std::string_view identity,
+bool PlanStats::AddKernel(Step step, std::string_view identity,
                           uint64_t amount, bool steady, Flight& flight) {
-  const Kernel* kernel =
-      FindOrAddKernel(report::Ensure(partitions_[step]), identity);
+  const Kernel* kernel = FindOrAddKernel(PartitionAt(step), identity);
   if (kernel == nullptr) return false;
-  if (kernel->id != 0) flight.AddKernel(step, kernel->id, amount);
+  if (kernel->id != 0) flight.AddKernel(NumberOf(step), kernel->id, amount);
   kernel_tables_[kernel->table].Add(kernel->series, amount, steady);
   return true;
 }
 
-void PlanStats::AddSampledRun(uint32_t step, uint64_t ns, bool steady) {
-  Partition& partition = report::Ensure(partitions_[step]);
+void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
+  Partition& partition = PartitionAt(step);
   partition.sampled = partition.sampled + report::TallyOfOne(ns, steady);
 }
 
 void PlanStats::Clear() {
   counts_ = {};
-  steps_.Clear();
   whole_.Clear();
   conditions_.Clear();
   flights_.Clear();
   for (SeriesTable& table : kernel_tables_) table.Clear();
-  for (const auto& partition : partitions_) {
-    if (partition) partition->sampled = {};
+  for (const auto& subgraph : subgraphs_) {
+    if (subgraph == nullptr) continue;
+    subgraph->steps.Clear();
+    for (const auto& partition : subgraph->partitions) {
+      if (partition) partition->sampled = {};
+    }
   }
 }
 

@@ -26,6 +26,11 @@ class PlanStats {
     kWholeSeriesCount
   };
 
+  struct Step {
+    uint32_t subgraph;
+    uint32_t position;
+  };
+
   struct Counts {
     uint64_t inferences = 0;
     uint64_t failed = 0;
@@ -39,8 +44,8 @@ class PlanStats {
   explicit PlanStats(const Plan& plan);
 
   Counts& counts() { return counts_; }
-  // Indexed by the plan's step numbers.
-  SeriesTable& steps() { return steps_; }
+  // Indexed by position. Allocates if the subgraph has not run before.
+  SeriesTable& StepsOf(uint32_t subgraph) { return StatsOf(subgraph).steps; }
   // Indexed by WholeSeries.
   SeriesTable& whole() { return whole_; }
   Conditions& conditions() { return conditions_; }
@@ -49,10 +54,14 @@ class PlanStats {
   // `identity` is an encoded KernelIdentity. Allocates for a new one, and
   // returns false past the limit on kernels. `flight` gets it too, if it is
   // timed.
-  bool AddKernel(uint32_t step, std::string_view identity, uint64_t amount,
+  bool AddKernel(Step step, std::string_view identity, uint64_t amount,
                  bool steady, Flight& flight);
-  void AddSampledRun(uint32_t step, uint64_t ns, bool steady);
+  void AddSampledRun(Step step, uint64_t ns, bool steady);
 
+  // The step's number in a timeline.
+  uint32_t NumberOf(Step step) const {
+    return plan_.subgraphs[step.subgraph].first_step + step.position;
+  }
   const Plan& plan() const { return plan_; }
   bool empty() const { return counts_.last_used_ticks == 0; }
   report::PlanT Read() const;
@@ -73,20 +82,33 @@ class PlanStats {
     size_t expected = 0;  // Kernels come in the same order on every run.
     int64_t highest_index = INT64_MIN;
   };
+  struct SubgraphStats {
+    explicit SubgraphStats(size_t size) : steps(size), partitions(size) {}
 
+    SeriesTable steps;
+    // By position; null until the step reports a kernel.
+    std::vector<std::unique_ptr<Partition>> partitions;
+  };
+
+  SubgraphStats& StatsOf(uint32_t subgraph) {
+    return subgraphs_[subgraph] ? *subgraphs_[subgraph] : AddSubgraph(subgraph);
+  }
+  SubgraphStats& AddSubgraph(uint32_t subgraph);
+  Partition& PartitionAt(Step step) {
+    return report::Ensure(StatsOf(step.subgraph).partitions[step.position]);
+  }
   const Kernel* FindOrAddKernel(Partition& partition,
                                 std::string_view identity);
   void ReadPartition(const Partition& partition,
                      report::PartitionT& into) const;
 
   Counts counts_;
-  SeriesTable steps_;
   SeriesTable whole_;
   Conditions conditions_;
   FlightRecorder flights_;
   const Plan& plan_;
-  // By step; null until the step reports a kernel.
-  std::vector<std::unique_ptr<Partition>> partitions_;
+  // Null until the subgraph runs: a signature uses few of the model's.
+  std::vector<std::unique_ptr<SubgraphStats>> subgraphs_;
   std::vector<SeriesTable> kernel_tables_;
   uint32_t kernel_count_ = 0;
   // In the last table.

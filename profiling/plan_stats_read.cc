@@ -70,14 +70,13 @@ report::PlanT PlanStats::Read() const {
     report::Ensure(result.overhead) = counts_.overhead;
   conditions_.Read(result);
   flights_.Read(result);
-  uint32_t number = 0;
-  for (const auto& subgraph : result.subgraphs) {
-    for (const auto& step : subgraph->steps) {
-      step->time = steps_.Read(number);
-      if (step->partition && partitions_[number]) {
-        ReadPartition(*partitions_[number], *step->partition);
-      }
-      ++number;
+  for (size_t i = 0; i < subgraphs_.size(); ++i) {
+    const SubgraphStats* stats = subgraphs_[i].get();
+    for (size_t at = 0; stats != nullptr && at < stats->partitions.size(); ++at) {
+      report::StepT& step = *result.subgraphs[i]->steps[at];
+      step.time = stats->steps.Read(at);
+      if (step.partition && stats->partitions[at])
+        ReadPartition(*stats->partitions[at], *step.partition);
     }
   }
   return result;

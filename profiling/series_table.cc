@@ -9,10 +9,12 @@ SeriesTable::SeriesTable(size_t size)
     : size_(size),
       steady_(size),
       // calloc, since it leaves fresh pages untouched.
-      counters_(static_cast<uint32_t*>(
-          std::calloc(std::max<size_t>(size, 1) * kBuckets, sizeof(uint32_t)))),
-      unsteady_(size) {
+      counters_(static_cast<uint8_t*>(
+          std::calloc(std::max<size_t>(size, 1), kBuckets))),
+      unsteady_(size),
+      first_blocks_(size, kNoBlock) {
   if (counters_ == nullptr) throw std::bad_alloc();
+  blocks_.reserve(3 * size + 4);
 }
 
 const SeriesTable::ShortBuckets& SeriesTable::GetShortBuckets() {
@@ -31,15 +33,28 @@ void SeriesTable::AddRare(size_t series, uint64_t ns) {
     ++steady_[series].zeros;
     return;
   }
-  const int index = report::BucketIndex(ns);
-  const uint64_t count = BucketOf(ns) < kBuckets ? uint64_t{1} << 32 : 1;
-  for (Spilled& spilled : spilled_) {
-    if (spilled.series == series && spilled.index == index) {
-      spilled.count += count;
-      return;
-    }
+  const uint32_t counter = BucketOf(ns);
+  if (counter >= kBuckets)
+    return AddToBlock(series, report::BucketIndex(ns), /*shift=*/0);
+  AddToBlock(series, report::BucketIndex(ns), /*shift=*/8);
+  counters_.get()[counter * size_ + series] = 0;
+}
+
+void SeriesTable::AddToBlock(size_t series, int bucket, uint16_t shift) {
+  const int offset = bucket & (report::kBucketsPerOctave - 1);
+  const auto first_bucket = static_cast<int16_t>(bucket - offset);
+  uint32_t at = first_blocks_[series];
+  while (at != kNoBlock && (blocks_[at].first_bucket != first_bucket ||
+                            blocks_[at].shift != shift)) {
+    at = blocks_[at].next;
   }
-  spilled_.push_back({series, index, count});
+  if (at == kNoBlock) {
+    blocks_.push_back({first_blocks_[series], first_bucket, shift, {}});
+    at = first_blocks_[series] = blocks_.size() - 1;
+  }
+  if (blocks_[at].counts[offset] == UINT16_MAX)
+    AddToBlock(series, bucket, shift + 16);
+  ++blocks_[at].counts[offset];
 }
 
 template <typename Function>
@@ -51,7 +66,7 @@ void SeriesTable::ForEachUsedCounter(size_t series, Function visit) const {
   const int last = std::min(report::BucketIndex(sums.max),
                             kFirstBucket + static_cast<int>(kBuckets) - 1);
   for (int index = first; index <= last; ++index) {
-    uint32_t& counter =
+    uint8_t& counter =
         counters_.get()[(index - kFirstBucket) * size_ + series];
     if (counter != 0) visit(index, counter);
   }
@@ -67,8 +82,13 @@ std::unique_ptr<report::SeriesT> SeriesTable::Read(size_t series) const {
     result->steady_count += count;
   };
   ForEachUsedCounter(series, add);
-  for (const Spilled& spilled : spilled_) {
-    if (spilled.series == series) add(spilled.index, spilled.count);
+  for (uint32_t at = first_blocks_[series]; at != kNoBlock;
+       at = blocks_[at].next) {
+    const Block& block = blocks_[at];
+    for (int i = 0; i < report::kBucketsPerOctave; ++i) {
+      if (block.counts[i] != 0)
+        add(block.first_bucket + i, uint64_t{block.counts[i]} << block.shift);
+    }
   }
   result->steady_total = sums.total;
   result->min = std::min(sums.min, sums.max);
@@ -80,11 +100,12 @@ std::unique_ptr<report::SeriesT> SeriesTable::Read(size_t series) const {
 
 void SeriesTable::Clear() {
   for (size_t series = 0; series < size_; ++series) {
-    ForEachUsedCounter(series, [](int, uint32_t& counter) { counter = 0; });
+    ForEachUsedCounter(series, [](int, uint8_t& counter) { counter = 0; });
     steady_[series] = {};
     unsteady_[series] = {};
+    first_blocks_[series] = kNoBlock;
   }
-  spilled_.clear();
+  blocks_.clear();
 }
 
 }  // namespace opscope::profiling

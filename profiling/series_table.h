@@ -1,4 +1,4 @@
-// Histograms laid out for folding: updating one allocates nothing.
+// Compact histograms, laid out so that adding a sample is cheap.
 
 #ifndef OPSCOPE_PROFILING_SERIES_TABLE_H_
 #define OPSCOPE_PROFILING_SERIES_TABLE_H_
@@ -14,10 +14,13 @@
 
 namespace opscope::profiling {
 
-// A fixed number of series, each with 480 32-bit counters for 4 ns to
-// 4 s. Counters are ordered by bucket first, so neighbouring series share
-// cache lines, and unused buckets are never paged in. Other durations, and
-// counters that wrap, go to a list that grows on demand. Not thread-safe.
+// A fixed number of series. Each has an 8-bit counter for every bucket from
+// 8 ns to 1 s, so scattered samples cost no more memory. Counters are ordered
+// by bucket first, so neighbouring series share cache lines.
+//
+// Few counters ever wrap. Their carries, and durations outside that range, go
+// to blocks of one octave each, from a pool that the series share. The pool
+// starts with room for three blocks a series. Not thread-safe.
 class SeriesTable {
  public:
   explicit SeriesTable(size_t size);
@@ -38,7 +41,7 @@ class SeriesTable {
     }
     const uint16_t* const short_buckets = short_buckets_.data();
     const size_t size = size_;
-    uint32_t* const counters = counters_.get() + first;
+    uint8_t* const counters = counters_.get() + first;
     Steady* const sums = steady_.data() + first;
     for (size_t i = 0; i < count; ++i) {
       const uint64_t ns = sample(i);
@@ -48,7 +51,10 @@ class SeriesTable {
       if (__builtin_expect(ns < sums[i].min, 0)) sums[i].min = ns;
       if (__builtin_expect(ns > sums[i].max, 0)) sums[i].max = ns;
       if (__builtin_expect(
-              bucket >= kBuckets || ++counters[bucket * size + i] == 0, 0)) {
+              bucket < kBuckets && counters[bucket * size + i] != UINT8_MAX,
+              1)) {
+        ++counters[bucket * size + i];
+      } else {
         AddRare(first + i, ns);
       }
     }
@@ -59,13 +65,15 @@ class SeriesTable {
 
   void Clear();
 
-  // The bucket of each short duration. The first call makes the table.
+  // The bucket of each short duration, which saves the arithmetic where its
+  // cost matters most. The first call makes the table.
   using ShortBuckets = std::array<uint16_t, 1024>;
   static const ShortBuckets& GetShortBuckets();
 
  private:
-  static constexpr int kFirstBucket = -28 * report::kBucketsPerOctave;
-  static constexpr uint32_t kBuckets = 30 * report::kBucketsPerOctave;
+  static constexpr int kFirstBucket = -27 * report::kBucketsPerOctave;
+  static constexpr uint32_t kBuckets = 27 * report::kBucketsPerOctave;
+  static constexpr uint32_t kNoBlock = UINT32_MAX;
 
   struct Steady {
     uint64_t total = 0;
@@ -77,31 +85,36 @@ class SeriesTable {
     uint64_t count = 0;
     uint64_t total = 0;
   };
-  struct Spilled {
-    size_t series;
-    int index;
-    uint64_t count;
+  struct Block {
+    // The series' next block, or kNoBlock.
+    uint32_t next;
+    int16_t first_bucket;
+    // Each count stands for 2^shift samples.
+    uint16_t shift;
+    std::array<uint16_t, report::kBucketsPerOctave> counts;
   };
   struct Free {
-    void operator()(uint32_t* counters) const { std::free(counters); }
+    void operator()(uint8_t* counters) const { std::free(counters); }
   };
-
-  // Saves the arithmetic for the durations at which folding's cost matters.
 
   // At least kBuckets if no counter covers it.
   static uint32_t BucketOf(uint64_t ns) {
     return report::BucketIndex(ns) - kFirstBucket;
   }
   void AddRare(size_t series, uint64_t ns);
+  // Adds 2^shift samples, or throws std::bad_alloc and adds none.
+  void AddToBlock(size_t series, int bucket, uint16_t shift);
   template <typename Function>
   void ForEachUsedCounter(size_t series, Function visit) const;
 
   const ShortBuckets& short_buckets_ = GetShortBuckets();
   size_t size_;
   std::vector<Steady> steady_;
-  std::unique_ptr<uint32_t, Free> counters_;
+  std::unique_ptr<uint8_t, Free> counters_;
   std::vector<Unsteady> unsteady_;
-  std::vector<Spilled> spilled_;
+  // By series: an index into `blocks_`, or kNoBlock.
+  std::vector<uint32_t> first_blocks_;
+  std::vector<Block> blocks_;
 };
 
 }  // namespace opscope::profiling

@@ -79,7 +79,6 @@ TEST(AJumpingClock, LosesNoStepAndKeepsThePartsWithinTheWhole) {
   Plan plan;
   plan.subgraphs = std::vector<Plan::Subgraph>(1);
   plan.subgraphs[0].placement = &placement;
-  plan.node_count = plan.step_count = kNodes;
 
   for (uint64_t seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);

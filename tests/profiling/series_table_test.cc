@@ -5,6 +5,9 @@
 #include <random>
 
 #include "opscope/profiling/kernel_sampler.h"
+#include <algorithm>
+#include <array>
+#include <vector>
 
 namespace opscope::profiling {
 namespace {
@@ -33,6 +36,39 @@ TEST(SeriesTable, AgreesWithThePlainSeriesFromZeroToHours) {
     EXPECT_EQ(table.Read(2), nullptr);
     table.Clear();
     EXPECT_EQ(table.Read(1), nullptr);
+  }
+}
+
+TEST(SeriesTable, LosesNoSampleWhereACounterWraps) {
+  // Around the wraps of a counter, of a block, and of a counter's block.
+  for (const uint64_t count : {255, 256, 257, 65'535, 65'536, 65'537,
+                               (1 << 24) - 1, 1 << 24, (1 << 24) + 257}) {
+    SeriesTable table(2);
+    for (uint64_t i = 0; i < count; ++i) table.Add(0, 700, /*steady=*/true);
+    const uint64_t long_count = std::min<uint64_t>(count, 70'000);
+    for (uint64_t i = 0; i < long_count; ++i)
+      table.Add(1, 9'000'000'000, /*steady=*/true);
+    EXPECT_EQ(table.Read(0)->bucket_counts, std::vector<uint64_t>{count});
+    EXPECT_EQ(table.Read(0)->buckets.at(0), report::BucketIndex(700));
+    EXPECT_EQ(table.Read(1)->bucket_counts, std::vector<uint64_t>{long_count});
+    EXPECT_EQ(table.Read(1)->buckets.at(0), report::BucketIndex(9'000'000'000));
+  }
+}
+
+TEST(SeriesTable, KeepsSeriesApartWhenItsPoolGrows) {
+  SeriesTable table(2);
+  std::array<report::SeriesT, 2> expected;
+  for (uint64_t ns = 1; ns < uint64_t{1} << 36; ns = ns * 3 / 2 + 1) {
+    for (size_t series = 0; series < 2; ++series) {
+      for (size_t i = 0; i < 300 * (series + 1); ++i) {
+        table.Add(series, ns, /*steady=*/true);
+        report::AddSample(ns, expected[series]);
+      }
+    }
+  }
+  for (size_t series = 0; series < 2; ++series) {
+    EXPECT_EQ(table.Read(series)->buckets, expected[series].buckets);
+    EXPECT_EQ(table.Read(series)->bucket_counts, expected[series].bucket_counts);
   }
 }
 
