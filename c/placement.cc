@@ -35,10 +35,10 @@ std::unique_ptr<OpscopePlacement> Describe(
   for (size_t i = 0; i < placements.size(); ++i) {
     const auto subgraph = static_cast<int32_t>(i);
     const size_t first = result->nodes.size();
-    for (const auto& node : placements[i]->graph->description.nodes) {
-      const auto index = static_cast<int32_t>(result->nodes.size() - first);
-      result->nodes.push_back(
-          {subgraph, index, keep(node->type), nullptr, nullptr});
+    const opscope::profiling::Graph& graph = *placements[i]->graph;
+    for (size_t node = 0; node < graph.node_count(); ++node) {
+      result->nodes.push_back({subgraph, static_cast<int32_t>(node),
+                               keep(graph.TypeOf(node)), nullptr, nullptr});
     }
     for (const auto& step : placements[i]->description.steps) {
       if (!step->partition) continue;

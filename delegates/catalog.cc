@@ -28,13 +28,10 @@ const Graph* Catalog::InternGraph(const LiveSubgraph& subgraph) {
   if (reader.node_count() > profiling::kMaxNodesPerSubgraph) return nullptr;
   const uint64_t key = reader.Key();
   if (const Graph* known =
-          graphs_.Find([&](const Graph& graph) { return graph.key == key; })) {
+          graphs_.Find([&](const Graph& graph) { return graph.key() == key; })) {
     return known;
   }
-  return graphs_.Add([&](Graph& graph, uint32_t) {
-    graph.key = key;
-    graph.description = reader.Describe();
-  });
+  return graphs_.Add([](Graph&, uint32_t) {}, key, reader.Describe());
 }
 
 const SubgraphPlacement* Catalog::InternPlacement(const LiveSubgraph& subgraph,
@@ -96,7 +93,7 @@ uint64_t FingerprintOf(
     const std::vector<const SubgraphPlacement*>& placements) {
   report::Hasher hash;
   for (const SubgraphPlacement* placement : placements)
-    hash.Add(placement->graph->key);
+    hash.Add(placement->graph->key());
   return hash.value();
 }
 

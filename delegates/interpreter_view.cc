@@ -18,7 +18,7 @@ using runtime::Ints;
 uint64_t HashInputShapes(const SubgraphProfiler& subgraph_profiler,
                          const SubgraphPlacement& placement) {
   report::Hasher hash;
-  for (const int32_t input : placement.graph->description.inputs) {
+  for (const int32_t input : placement.graph->inputs()) {
     hash.AddInts(Ints(subgraph_profiler.live().TensorAt(input).dims));
   }
   return hash.value();
@@ -28,7 +28,7 @@ report::List<report::InputShapeT> ReadInputShapes(
     const SubgraphProfiler& subgraph_profiler) {
   report::List<report::InputShapeT> shapes;
   for (const int32_t input :
-       subgraph_profiler.placement()->graph->description.inputs) {
+       subgraph_profiler.placement()->graph->inputs()) {
     const Ints dims(subgraph_profiler.live().TensorAt(input).dims);
     report::InputShapeT& shape = report::Append(shapes);
     shape.tensor = input;
@@ -298,7 +298,7 @@ uint64_t InterpreterView::fingerprint() const {
   report::Hasher hash;
   for (size_t i = 0; i < profilers_.size(); ++i) {
     if (PlacementAt(i) == nullptr) return 0;
-    hash.Add(PlacementAt(i)->graph->key);
+    hash.Add(PlacementAt(i)->graph->key());
   }
   return hash.value();
 }

@@ -58,31 +58,23 @@ std::vector<Lifetime> FindLifetimes(
     }
   }
 
-  const report::SubgraphT& graph = placement.graph->description;
+  const profiling::Graph& graph = *placement.graph;
   const int32_t last_step =
       std::max(static_cast<int32_t>(placement.description.steps.size()) - 1, 0);
   const Lifetime always = {0, last_step};
-  std::vector<bool> wired(graph.tensors.size());
-  for (const auto& node : graph.nodes) {
-    for (const auto* tensors : {&node->inputs, &node->outputs}) {
-      for (const int32_t tensor : *tensors) {
-        if (tensor >= 0) wired[tensor] = true;
-      }
-    }
-  }
   for (size_t i = 0; i < lifetimes.size(); ++i) {
     const runtime::Tensor& tensor = subgraph.TensorAt(i);
     const bool in_arena = tensor.allocation_type == runtime::kArenaRw;
     // An input or output that no node touches still takes up its place.
     const bool idle =
-        i < wired.size() && !wired[i] && in_arena && tensor.data != nullptr;
+        i < graph.tensor_count() && !graph.IsWired(i) && in_arena && tensor.data != nullptr;
     if (idle || (lifetimes[i].used() && !in_arena &&
                  tensor.allocation_type != runtime::kDynamic)) {
       lifetimes[i] = always;
     }
   }
-  for (const int32_t tensor : graph.inputs) lifetimes[tensor] = always;
-  for (const int32_t tensor : graph.outputs)
+  for (const int32_t tensor : graph.inputs()) lifetimes[tensor] = always;
+  for (const int32_t tensor : graph.outputs())
     lifetimes[tensor].Include(last_step);
   return lifetimes;
 }
@@ -128,6 +120,7 @@ MemoryPlan ReadMemoryPlan(const LiveSubgraph& subgraph,
     memory.dimensions.insert(memory.dimensions.end(), shape.begin(),
                              shape.end());
   }
+  memory.dimensions.shrink_to_fit();
   memory.arena_bytes = PlaceInArena(subgraph, Storage::Arena, memory);
   memory.persistent_arena_bytes =
       PlaceInArena(subgraph, Storage::PersistentArena, memory);

@@ -12,10 +12,10 @@ namespace {
 using runtime::Ints;
 
 std::vector<int32_t> ModelTensors(const runtime::IntArray* indexes,
-                                  const report::SubgraphT& graph) {
+                                  const profiling::Graph& graph) {
   std::vector<int32_t> result;
   for (const int32_t index : Ints(indexes)) {
-    if (static_cast<size_t>(index) < graph.tensors.size()) {
+    if (static_cast<size_t>(index) < graph.tensor_count()) {
       result.push_back(index);
     }
   }
@@ -23,13 +23,13 @@ std::vector<int32_t> ModelTensors(const runtime::IntArray* indexes,
 }
 
 void DescribePartition(const LiveSubgraph& subgraph, int32_t index,
-                       const report::SubgraphT& graph,
+                       const profiling::Graph& graph,
                        report::PartitionT& partition) {
   const LiveNode node = subgraph.NodeAt(index);
   partition.delegate = DelegateNameOf(node);
   partition.bracketed = subgraph.IsAnnounced(node);
   ForEachModelNode(subgraph, index, [&](int32_t member) {
-    if (static_cast<size_t>(member) < graph.nodes.size()) {
+    if (static_cast<size_t>(member) < graph.node_count()) {
       partition.nodes.push_back(member);
     }
   });
@@ -65,7 +65,7 @@ std::string_view DelegateNameOf(const LiveNode& partition) {
 uint64_t PlacementKey(const LiveSubgraph& subgraph, Ints plan,
                       const profiling::Graph& graph) {
   report::Hasher hash;
-  hash.Add(graph.key).AddInts(plan);
+  hash.Add(graph.key()).AddInts(plan);
   for (const int32_t index : plan) {
     const LiveNode node = subgraph.NodeAt(index);
     if (!subgraph.IsAnnounced(node)) hash.Add(index);
@@ -89,7 +89,7 @@ void DescribePlacement(const LiveSubgraph& subgraph, Ints plan,
     const bool is_partition = subgraph.NodeAt(index).is_partition();
     // The runtime can inline nodes that the model does not have here.
     if (!is_partition &&
-        static_cast<size_t>(index) >= graph.description.nodes.size()) {
+        static_cast<size_t>(index) >= graph.node_count()) {
       continue;
     }
     placement.positions[index] = static_cast<int32_t>(steps.size());
@@ -97,7 +97,7 @@ void DescribePlacement(const LiveSubgraph& subgraph, Ints plan,
     report::StepT& step = report::Append(steps);
     step.node = index;
     if (is_partition) {
-      DescribePartition(subgraph, index, graph.description,
+      DescribePartition(subgraph, index, graph,
                         report::Ensure(step.partition));
     } else {
       step.unseen = !subgraph.IsAnnounced(subgraph.NodeAt(index));

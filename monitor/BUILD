@@ -5,7 +5,6 @@ layer(
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
     deps = [
-        "//bazel:zlib",
         "//delegates",
         "//platform",
         "//profiling",

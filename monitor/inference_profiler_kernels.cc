@@ -21,7 +21,7 @@ constexpr uint64_t kMaxAmount = uint64_t{1} << 40;
 
 bool AreModelNodes(const OpscopeVendorWork& work,
                    const profiling::SubgraphPlacement& placement) {
-  const size_t count = placement.graph->description.nodes.size();
+  const size_t count = placement.graph->node_count();
   return static_cast<uint32_t>(work.node_count) <=
              profiling::kMaxNodesPerKernel &&
          std::all_of(work.nodes, work.nodes + work.node_count, [&](int node) {

@@ -27,7 +27,7 @@ report::ModelT& ReportBuilder::ModelOf(
   if (model.subgraphs.empty()) {
     report::List<report::SubgraphT> subgraphs;
     for (const SubgraphPlacement* placement : placements) {
-      report::Append(subgraphs, placement->graph->description);
+      report::Append(subgraphs, placement->graph->Describe());
     }
     model.subgraphs = std::move(subgraphs);
   }

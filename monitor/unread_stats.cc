@@ -1,46 +1,23 @@
 #include "opscope/monitor/unread_stats.h"
 
-#include <zlib.h>
-
 #include <atomic>
 #include <new>
-#include <utility>
-#include <vector>
 
 #include "opscope/platform/system.h"
-#include "opscope/report/file.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/merge.h"
 
 namespace opscope::monitor {
+namespace {
 
-report::ReportT UnreadStats::CompressedReport::Read() const {
-  report::ReportT report;
-  if (size == 0) return report;
-  std::vector<uint64_t> aligned(size / sizeof(uint64_t) + 1);
-  uLongf length = size;
-  if (uncompress(reinterpret_cast<Bytef*>(aligned.data()), &length,
-                 deflated.data(), deflated.size()) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  report::GetReport(aligned.data())->UnPackTo(&report);
-  return report;
-}
-
-void UnreadStats::CompressedReport::Add(report::ReportT report) {
+void Add(report::ReportT report, report::Compressed<report::ReportT>& into) {
   if (report.models.empty() && report.pipelines.empty()) return;
-  report::ReportT sum = Read();
+  report::ReportT sum = into.Read();
   report::MergeReport(report, sum);
-  const std::string bytes = report::Serialize(sum);
-  uLongf length = compressBound(bytes.size());
-  std::vector<uint8_t> room(length);
-  if (compress2(room.data(), &length,
-                reinterpret_cast<const Bytef*>(bytes.data()), bytes.size(),
-                Z_BEST_SPEED) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  *this = {{room.data(), room.data() + length}, bytes.size()};
+  into = report::Compressed(sum);
 }
+
+}  // namespace
 
 uint64_t UnreadStats::NewPeriodId() {
   static std::atomic<uint64_t> periods{0};
@@ -49,7 +26,7 @@ uint64_t UnreadStats::NewPeriodId() {
 
 void UnreadStats::Settle() {
   for (size_t reader = 0; reader < waiting_.size(); ++reader) {
-    if (is_owed_[reader]) waiting_[reader].Add(taken_);
+    if (is_owed_[reader]) Add(taken_, waiting_[reader]);
     is_owed_[reader] = false;
   }
   taken_ = {};

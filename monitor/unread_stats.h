@@ -7,10 +7,10 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <vector>
 
 #include "opscope/platform/clock.h"
 #include "opscope/report/schema.h"
+#include "opscope/report/compressed.h"
 
 namespace opscope::monitor {
 
@@ -35,14 +35,6 @@ class UnreadStats {
             const Complete& complete, const Deliver& deliver);
 
  private:
-  struct CompressedReport {
-    report::ReportT Read() const;
-    void Add(report::ReportT report);
-
-    std::vector<uint8_t> deflated;
-    size_t size = 0;
-  };
-
   static uint64_t NewPeriodId();
   // Moves `taken_` into `waiting_`, for each reader that is owed it.
   void Settle();
@@ -59,7 +51,7 @@ class UnreadStats {
   // Both are indexed by Reader. Many apps never read, so what waits for a
   // reader is kept compressed.
   std::array<bool, 2> is_owed_ = {};
-  std::array<CompressedReport, 2> waiting_;
+  std::array<report::Compressed<report::ReportT>, 2> waiting_;
 };
 
 }  // namespace opscope::monitor

@@ -11,14 +11,9 @@
 #include <vector>
 
 #include "opscope/report/schema.h"
+#include "opscope/profiling/graph.h"
 
 namespace opscope::profiling {
-
-// One subgraph as the model declares it.
-struct Graph {
-  uint64_t key = 0;
-  report::SubgraphT description;
-};
 
 // One subgraph as the delegates left it.
 struct SubgraphPlacement {

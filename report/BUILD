@@ -31,6 +31,7 @@ layer(
     deps = [
         ":schema",
         "//bazel:xxhash",
+        "//bazel:zlib",
         "//runtime",
     ],
 )

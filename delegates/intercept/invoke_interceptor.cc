@@ -212,8 +212,8 @@ const char* InvokeInterceptor::NameOf(const SubgraphProfiler& subgraph_profiler,
   const LiveNode node = subgraph_profiler.live().NodeAt(index);
   if (node.is_partition()) return DelegateNameOf(node).data();
   if (subgraph_profiler.placement() == nullptr) return "";
-  const auto& nodes = subgraph_profiler.placement()->graph->description.nodes;
-  return static_cast<size_t>(index) < nodes.size() ? nodes[index]->type.c_str()
+  const profiling::Graph& graph = *subgraph_profiler.placement()->graph;
+  return static_cast<size_t>(index) < graph.node_count() ? graph.TypeOf(index).c_str()
                                                    : "";
 }
 

@@ -15,12 +15,14 @@ namespace {
 class EventBufferTest : public ::testing::Test {
  protected:
   EventBufferTest() {
+    report::SubgraphT graph;
     for (int node = 0; node < 2; ++node) {
-      report::Append(graph_.description.nodes);
+      report::Append(graph.nodes);
       report::Append(placement_.description.steps).node = node;
       placement_.positions.push_back(node);
       placement_.order.push_back(node);
     }
+    graph_ = Graph(/*key=*/0, graph);
     placement_.graph = &graph_;
     report::PlanT description;
     description.key = 1;
