@@ -77,6 +77,14 @@ OpscopeStatus OpscopeMonitorOptionsSetKernelBudget(
   return kOpscopeOk;
 }
 
+OpscopeStatus OpscopeMonitorOptionsSetMemoryBudget(
+    OpscopeMonitorOptions* options, int64_t bytes) {
+  if (options == nullptr) return Invalid(kNoOptions);
+  if (bytes < 0) return Invalid("the memory budget must not be negative");
+  options->memory_budget = bytes;
+  return kOpscopeOk;
+}
+
 OpscopeStatus OpscopeMonitorOptionsSetExpectedDelegate(
     OpscopeMonitorOptions* options, const char* delegate) {
   if (options == nullptr) return Invalid(kNoOptions);

@@ -94,6 +94,13 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetWarmUp(
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetKernelBudget(
     OpscopeMonitorOptions* options, double share);
 
+// The heap within which a signature's input shapes get statistics of their own.
+// Its first shape always does. Those that do not fit share their nodes' figures,
+// and have their latency by size. 0, the default, is 256 KiB plus 3 KiB for each
+// node of the model, which keeps two or three shapes apart.
+OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetMemoryBudget(
+    OpscopeMonitorOptions* options, int64_t bytes);
+
 // The accelerator that the model should run on. Anything else, XNNPACK too, is
 // then reported as a fallback. "gpu" is any GPU delegate; "npu" is any delegate
 // but those, XNNPACK and Flex; other text is a part of a delegate's name, in

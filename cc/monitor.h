@@ -49,6 +49,9 @@ class MonitorOptions {
   OpscopeStatus SetKernelBudget(double share) {
     return OpscopeMonitorOptionsSetKernelBudget(get(), share);
   }
+  OpscopeStatus SetMemoryBudget(int64_t bytes) {
+    return OpscopeMonitorOptionsSetMemoryBudget(get(), bytes);
+  }
   OpscopeStatus SetExpectedDelegate(const std::string& delegate) {
     return OpscopeMonitorOptionsSetExpectedDelegate(get(), delegate.c_str());
   }

@@ -1,11 +1,11 @@
 #include "opscope/delegates/catalog.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "opscope/delegates/graph_reader.h"
 #include "opscope/delegates/guards.h"
 #include "opscope/delegates/partition_map.h"
-#include "opscope/report/hash.h"
 #include "opscope/report/placement.h"
 #include "opscope/runtime/names.h"
 
@@ -15,8 +15,25 @@ using profiling::Graph;
 using profiling::Plan;
 using profiling::SubgraphPlacement;
 
-Catalog::Catalog(std::string_view expected_delegate)
-    : expected_delegate_(expected_delegate) {
+namespace {
+
+struct Bytes {
+  constexpr uint64_t For(uint64_t nodes) const { return fixed + per_node * nodes; }
+
+  uint64_t fixed;
+  uint64_t per_node;
+};
+
+constexpr Bytes kDefaultBudget = {256 << 10, 3 << 10};
+// The heap that a monitor takes without plans, and that each plan adds, rounded
+// up. A test holds them to what is measured.
+constexpr Bytes kMonitorCost = {128 << 10, 128};
+constexpr Bytes kPlanCost = {28 << 10, 850};
+
+}  // namespace
+
+Catalog::Catalog(std::string_view expected_delegate, uint64_t memory_budget)
+    : expected_delegate_(expected_delegate), memory_budget_(memory_budget) {
   empty_placement_.graph = &empty_graph_;
   report::PlanT unknown;
   unknown.entry_subgraph = -1;
@@ -89,12 +106,33 @@ const Plan* Catalog::AddPlan(
   });
 }
 
-uint64_t FingerprintOf(
-    const std::vector<const SubgraphPlacement*>& placements) {
-  report::Hasher hash;
-  for (const SubgraphPlacement* placement : placements)
-    hash.Add(placement->graph->key());
-  return hash.value();
+// Each placement has a share of the budget in proportion to the nodes that it
+// runs, so one signature cannot crowd out the others.
+bool Catalog::HasRoomForExactShapes(uint64_t placement_key) const {
+  const Plan* first = nullptr;
+  uint64_t plans = 0;
+  plans_.ForEach([&](const Plan& plan) {
+    if (plan.placement_key == placement_key && plans++ == 0) first = &plan;
+  });
+  // Each placement may still need a plan for its other shapes.
+  if (first == nullptr) return plans_.size() < profiling::kMaxPlans / 2;
+  if (plans_.size() >= profiling::kMaxPlans / 4) return false;
+
+  uint64_t model_nodes = 0;
+  uint64_t own_nodes = 0;
+  for (int32_t i = 0; i < static_cast<int32_t>(first->subgraphs.size()); ++i) {
+    const size_t nodes = first->subgraphs[i].placement->graph->node_count();
+    model_nodes += nodes;
+    if (i == first->description.entry_subgraph || first->HasRun(i))
+      own_nodes += nodes;
+  }
+  const uint64_t budget =
+      memory_budget_ != 0 ? memory_budget_ : kDefaultBudget.For(model_nodes);
+  // This shape's plan, and the one for those that come later.
+  const uint64_t needed = (plans + 2) * kPlanCost.For(own_nodes);
+  return kMonitorCost.For(model_nodes) +
+             needed * model_nodes / std::max<uint64_t>(own_nodes, 1) <=
+         budget;
 }
 
 }  // namespace opscope::delegates

@@ -12,6 +12,7 @@
 #include "opscope/profiling/append_only_list.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/profiling/plan.h"
+#include "opscope/report/hash.h"
 
 namespace opscope::delegates {
 
@@ -20,7 +21,8 @@ namespace opscope::delegates {
 class Catalog {
  public:
   // Every plan notes the accelerator that the app expects, if any.
-  explicit Catalog(std::string_view expected_delegate);
+  // `memory_budget` is in bytes; 0 is the default.
+  Catalog(std::string_view expected_delegate, uint64_t memory_budget);
 
   const std::string& expected_delegate() const { return expected_delegate_; }
 
@@ -37,9 +39,8 @@ class Catalog {
   bool has_room_for_plans() const {
     return plans_.size() < profiling::kMaxPlans;
   }
-  bool has_room_for_shapes() const {
-    return plans_.size() < profiling::kMaxShapePlans;
-  }
+  // Whether new input shapes of this placement may have a plan of their own.
+  bool HasRoomForExactShapes(uint64_t placement_key) const;
 
   // Stands for a subgraph that the probe was not shown.
   const profiling::SubgraphPlacement& empty_placement() const {
@@ -50,6 +51,7 @@ class Catalog {
 
  private:
   const std::string expected_delegate_;
+  const uint64_t memory_budget_;
   profiling::AppendOnlyList<profiling::Graph> graphs_{2 *
                                                       profiling::kMaxSubgraphs};
   profiling::AppendOnlyList<profiling::SubgraphPlacement> placements_{
@@ -60,9 +62,23 @@ class Catalog {
   const profiling::Plan* unknown_plan_;
 };
 
-// A hash of the placements' graphs; 0 for none.
-uint64_t FingerprintOf(
-    const std::vector<const profiling::SubgraphPlacement*>& placements);
+// A hash of the graphs of `count` placements; 0 for none, or if one is null.
+template <typename PlacementAt>
+uint64_t FingerprintOf(size_t count, PlacementAt placement_at) {
+  report::Hasher hash;
+  for (size_t i = 0; i < count; ++i) {
+    const profiling::SubgraphPlacement* placement = placement_at(i);
+    if (placement == nullptr) return 0;
+    hash.Add(placement->graph->key());
+  }
+  return hash.value();
+}
+
+inline uint64_t FingerprintOf(
+    const std::vector<const profiling::SubgraphPlacement*>& placements) {
+  return FingerprintOf(placements.size(),
+                       [&](size_t i) { return placements[i]; });
+}
 
 }  // namespace opscope::delegates
 

@@ -7,6 +7,7 @@
 #include "opscope/delegates/probe.h"
 #include "opscope/report/hash.h"
 #include "opscope/runtime/names.h"
+#include "opscope/delegates/input_shapes.h"
 
 namespace opscope::delegates {
 namespace {
@@ -14,28 +15,6 @@ namespace {
 using profiling::Plan;
 using profiling::SubgraphPlacement;
 using runtime::Ints;
-
-uint64_t HashInputShapes(const SubgraphProfiler& subgraph_profiler,
-                         const SubgraphPlacement& placement) {
-  report::Hasher hash;
-  for (const int32_t input : placement.graph->inputs()) {
-    hash.AddInts(Ints(subgraph_profiler.live().TensorAt(input).dims));
-  }
-  return hash.value();
-}
-
-report::List<report::InputShapeT> ReadInputShapes(
-    const SubgraphProfiler& subgraph_profiler) {
-  report::List<report::InputShapeT> shapes;
-  for (const int32_t input :
-       subgraph_profiler.placement()->graph->inputs()) {
-    const Ints dims(subgraph_profiler.live().TensorAt(input).dims);
-    report::InputShapeT& shape = report::Append(shapes);
-    shape.tensor = input;
-    shape.shape.assign(dims.begin(), dims.end());
-  }
-  return shapes;
-}
 
 std::unique_ptr<Plan::Observed> Observe(
     const SubgraphProfiler& subgraph_profiler,
@@ -120,7 +99,7 @@ const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
   SubgraphProfiler* entry = ProfilerOf(subgraph);
   if (entry != nullptr && entry->undelegated_placement_ != nullptr) {
     const uint64_t shapes =
-        HashInputShapes(*entry, *entry->undelegated_placement_);
+        HashInputShapes(entry->live(), *entry->undelegated_placement_->graph);
     // A resize can repartition the graph with no word to the probe.
     if (std::exchange(entry->input_shapes_, shapes) != shapes)
       MarkStale(*entry);
@@ -134,6 +113,9 @@ const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
   if (plan_ == nullptr || plan_->description.entry_subgraph != subgraph) {
     try {
       plan_ = entry != nullptr ? FindOrAddPlan(*entry) : nullptr;
+      size_class_ = plan_ != nullptr && plan_->description.shapes_vary
+                        ? FindOrAddSizeClass(entry->live(), *entry->placement()->graph, *plan_)
+                        : nullptr;
     } catch (const std::bad_alloc&) {
       plan_ = nullptr;
     }
@@ -156,14 +138,14 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
   }
   uint64_t key = report::Hasher(any_shapes).Add(entry.input_shapes_).value();
   if (const Plan* known = catalog.FindPlan(key)) return known;
+  if (const Plan* merged = catalog.FindPlan(any_shapes.value())) return merged;
+  if (!catalog.has_room_for_plans()) return nullptr;
 
   report::PlanT description;
-  if (catalog.has_room_for_shapes()) {
-    description.inputs = ReadInputShapes(entry);
+  if (catalog.HasRoomForExactShapes(any_shapes.value())) {
+    description.inputs = ReadInputShapes(entry.live(), *entry.placement()->graph);
   } else {
     key = any_shapes.value();
-    if (const Plan* known = catalog.FindPlan(key)) return known;
-    if (!catalog.has_room_for_plans()) return nullptr;
     description.shapes_vary = true;
   }
   description.key = key;
@@ -256,7 +238,7 @@ void InterpreterView::OnSubgraphRan(
     }
     if (history == nullptr) return;
     resizes_ = resizes_ || observed->resizes;
-    if (resizes_) NoteArenaExtent(subgraph_profiler.live(), *observed);
+    if (resizes_ || plan.description.shapes_vary) NoteArenaExtent(subgraph_profiler.live(), *observed);
     if (observed->dynamic_tensors.empty()) return;
     report::Ensure(dynamic_watch_)
         .OnSubgraphRan(subgraph_profiler.live(), subgraph_profiler.index(),
@@ -295,12 +277,8 @@ const SubgraphPlacement* InterpreterView::PlacementAt(size_t subgraph) const {
 }
 
 uint64_t InterpreterView::fingerprint() const {
-  report::Hasher hash;
-  for (size_t i = 0; i < profilers_.size(); ++i) {
-    if (PlacementAt(i) == nullptr) return 0;
-    hash.Add(PlacementAt(i)->graph->key());
-  }
-  return hash.value();
+  return FingerprintOf(profilers_.size(),
+                       [this](size_t i) { return PlacementAt(i); });
 }
 
 std::vector<const SubgraphPlacement*> InterpreterView::Placements() const {

@@ -60,6 +60,10 @@ class InterpreterView {
 
   // The plan of an inference that enters at `subgraph` now.
   const profiling::Plan& PlanFor(int64_t subgraph) noexcept;
+  // That of the inputs for which PlanFor returned `plan`; null if it has none.
+  const profiling::SizeClass* SizeClassIn(const profiling::Plan& plan) const {
+    return &plan == plan_ ? size_class_ : nullptr;
+  }
   Run CountRun(const profiling::Plan& plan);
 
   // Handles a ModifyGraphWithDelegate status.
@@ -103,6 +107,7 @@ class InterpreterView {
   Probe& probe_;
   std::vector<std::unique_ptr<SubgraphProfiler>> profilers_;
   const profiling::Plan* plan_ = nullptr;
+  const profiling::SizeClass* size_class_ = nullptr;
   // Null until a subgraph turns out to have dynamic tensors.
   std::unique_ptr<DynamicWatch> dynamic_watch_;
   // Indexed by Plan::placement_id.

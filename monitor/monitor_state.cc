@@ -87,6 +87,7 @@ void MonitorState::ExcludeCall() {
 
 report::Pace MonitorState::EndInference(profiling::EventBuffer& buffer,
                                         const profiling::Plan& plan,
+                                        const profiling::SizeClass* size_class,
                                         std::optional<uint64_t> start_ticks,
                                         uint64_t& end_ticks, bool past_warm_up,
                                         uint32_t code) {
@@ -95,7 +96,7 @@ report::Pace MonitorState::EndInference(profiling::EventBuffer& buffer,
     // A failure may end early, which must not pass for the typical time.
     if (code == runtime::kOk) {
       evidence =
-          slow_detector_.Finish(plan, *start_ticks, end_ticks, past_warm_up);
+          slow_detector_.Finish(plan, size_class, *start_ticks, end_ticks, past_warm_up);
     } else {
       slow_detector_.AddCircumstances(end_ticks, evidence);
     }

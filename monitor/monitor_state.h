@@ -43,6 +43,9 @@ struct MonitorOptions {
   uint32_t warm_up = 3;
   // The share of inference time that XNNPACK's kernel detail may cost.
   double kernel_budget = 0.0005;
+  // The heap, in bytes, within which input shapes are kept apart; 0 is the
+  // default.
+  uint64_t memory_budget = 0;
   // For report::MeetsExpectation; empty if the app did not say.
   std::string expected_delegate;
   // Null without a client.
@@ -55,7 +58,7 @@ class MonitorState {
       : name_(name),
         options_(options),
         level_(options.level),
-        catalog_(options.expected_delegate) {}
+        catalog_(options.expected_delegate, options.memory_budget) {}
   ~MonitorState() { Breadcrumbs::ReleaseAll(this); }
 
   const std::string& name() const { return name_; }
@@ -124,6 +127,7 @@ class MonitorState {
   // move, as SlowInferenceDetector::Finish says.
   report::Pace EndInference(profiling::EventBuffer& buffer,
                             const profiling::Plan& plan,
+                            const profiling::SizeClass* size_class,
                             std::optional<uint64_t> start_ticks,
                             uint64_t& end_ticks, bool past_warm_up,
                             uint32_t code);

@@ -24,6 +24,7 @@ void RemoveStatistics(report::ModelT& model) {
     plan->outliers.reset();
     plan->overhead.reset();
     plan->conditions.clear();
+    plan->size_classes.clear();
     plan->timelines.clear();
     for (const auto& subgraph : plan->subgraphs) {
       subgraph->memory.reset();

@@ -61,17 +61,22 @@ void Conditions::Add(uint64_t ns, const Evidence& evidence) {
   if (evidence.thermal != report::Thermal::Unknown)
     add(kThermal + (evidence.thermal != report::Thermal::Normal));
   if (evidence.cluster >= 0) add(kCluster + evidence.cluster);
+  if (evidence.size_class >= 0) {
+    const size_t id = static_cast<uint8_t>(evidence.size_class);
+    while (size_classes_.size() <= id) size_classes_.emplace_back(1);
+    size_classes_[id].Add(0, ns, /*steady=*/true);
+  }
   if (evidence.tags == nullptr) return;
   report::Ensure(tagged_).sets[evidence.tags->id] = evidence.tags;
   tagged_->latency.Add(evidence.tags->id, ns, /*steady=*/true);
 }
 
-void Conditions::Read(report::PlanT& plan) const {
-  report::Ensure(plan.outliers) = outliers_;
+void Conditions::Read(const Plan& plan, report::PlanT& into) const {
+  report::Ensure(into.outliers) = outliers_;
   for (size_t i = 0; i < kBuiltIn.size(); ++i) {
     auto latency = built_in_.Read(i);
     if (latency == nullptr) continue;
-    report::ConditionT& condition = report::Append(plan.conditions);
+    report::ConditionT& condition = report::Append(into.conditions);
     condition.is_built_in = true;
     condition.latency = std::move(latency);
     report::TagT& tag = report::Append(condition.tags);
@@ -81,16 +86,25 @@ void Conditions::Read(report::PlanT& plan) const {
   for (size_t i = 0; tagged_ != nullptr && i < TagSet::kMax; ++i) {
     auto latency = tagged_->latency.Read(i);
     if (latency == nullptr) continue;
-    report::ConditionT& condition = report::Append(plan.conditions);
+    report::ConditionT& condition = report::Append(into.conditions);
     condition.latency = std::move(latency);
     for (const auto& tag : tagged_->sets[i]->tags)
       report::Append(condition.tags, *tag);
   }
+  plan.size_classes.ForEach([&](const SizeClass& size_class) {
+    if (size_class.id >= size_classes_.size()) return;
+    auto latency = size_classes_[size_class.id].Read(0);
+    if (latency == nullptr) return;
+    report::SizeClassT& read = report::Append(into.size_classes);
+    read.max_elements = size_class.max_elements;
+    read.latency = std::move(latency);
+  });
 }
 
 void Conditions::Clear() {
   built_in_.Clear();
   if (tagged_ != nullptr) tagged_->latency.Clear();
+  for (SeriesTable& table : size_classes_) table.Clear();
   outliers_ = {};
 }
 

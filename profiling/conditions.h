@@ -9,6 +9,8 @@
 
 #include "opscope/profiling/evidence.h"
 #include "opscope/profiling/series_table.h"
+#include "opscope/profiling/plan.h"
+#include <vector>
 
 namespace opscope::profiling {
 
@@ -16,9 +18,10 @@ class Conditions {
  public:
   Conditions();
 
-  // For a successful inference after warm-up. Allocates for the first tags.
+  // For a successful inference after warm-up. Allocates for the first tags,
+  // and for a new size class.
   void Add(uint64_t ns, const Evidence& evidence);
-  void Read(report::PlanT& plan) const;
+  void Read(const Plan& plan, report::PlanT& into) const;
   void Clear();
 
  private:
@@ -29,6 +32,8 @@ class Conditions {
 
   SeriesTable built_in_;
   std::unique_ptr<Tagged> tagged_;
+  // By SizeClass::id; each has one series.
+  std::vector<SeriesTable> size_classes_;
   report::OutliersT outliers_;
 };
 

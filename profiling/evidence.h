@@ -30,6 +30,8 @@ struct Evidence {
   int32_t kilohertz = -1;
   int16_t core = -1;
   int8_t cluster = -1;
+  // A SizeClass's id.
+  int8_t size_class = -1;
   report::Thermal thermal = report::Thermal::Unknown;
   report::Pace pace = report::Pace::Normal;
   // Its CPU time was read by schedule, not because it was slow.

@@ -14,8 +14,7 @@ namespace opscope::profiling {
 inline constexpr uint32_t kMaxSubgraphs = 4096;
 inline constexpr uint32_t kMaxNodesPerSubgraph = 100'000;
 inline constexpr uint32_t kMaxPlans = 128;
-// Once there are this many plans, new input shapes share one.
-inline constexpr uint32_t kMaxShapePlans = 32;
+inline constexpr uint32_t kMaxSizeClassesPerPlan = 32;
 inline constexpr uint32_t kMaxKernelsPerPlan = 16'384;
 inline constexpr uint32_t kMaxNodesPerKernel = 4096;
 inline constexpr uint32_t kMaxNesting = 32;

@@ -12,6 +12,8 @@
 
 #include "opscope/report/schema.h"
 #include "opscope/profiling/graph.h"
+#include "opscope/profiling/append_only_list.h"
+#include "opscope/profiling/limits.h"
 
 namespace opscope::profiling {
 
@@ -69,6 +71,16 @@ struct MemoryPlan {
   std::vector<int32_t> dimensions;
 };
 
+// Input shapes of like size, in a plan that merges shapes.
+struct SizeClass {
+  // Below kMaxSizeClassesPerPlan, and unique in the plan.
+  uint32_t id = 0;
+  // As in the report.
+  std::vector<uint64_t> max_elements;
+  // As a plan's.
+  mutable std::atomic<uint64_t> typical_ns{0};
+};
+
 // All placements of an interpreter, entered at one subgraph with given shapes.
 struct Plan {
   // What only a finished run of a subgraph shows.
@@ -120,6 +132,8 @@ struct Plan {
   std::string_view main_delegate;
   // A running median of its inferences; 0 before the first.
   mutable std::atomic<uint64_t> typical_ns{0};
+  // Empty unless it merges shapes.
+  mutable AppendOnlyList<SizeClass> size_classes{kMaxSizeClassesPerPlan};
 };
 
 }  // namespace opscope::profiling

@@ -68,7 +68,7 @@ report::PlanT PlanStats::Read() const {
   result.unsteady = whole_.Read(kUnsteady);
   if (counts_.overhead.inferences > 0)
     report::Ensure(result.overhead) = counts_.overhead;
-  conditions_.Read(result);
+  conditions_.Read(plan_, result);
   flights_.Read(result);
   for (size_t i = 0; i < subgraphs_.size(); ++i) {
     const SubgraphStats* stats = subgraphs_[i].get();

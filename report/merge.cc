@@ -252,6 +252,14 @@ void MergePlan(PlanT& from, List<PlanT>& into) {
             [](const ConditionT& condition, ConditionT& into) {
               MergeSeries(condition.latency.get(), into.latency);
             });
+  MergeEach(
+      from.size_classes, sum->size_classes,
+      [](const SizeClassT& a, const SizeClassT& b) {
+        return a.max_elements == b.max_elements;
+      },
+      [](const SizeClassT& size_class, SizeClassT& into) {
+        MergeSeries(size_class.latency.get(), into.latency);
+      });
   if (from.outliers) MergeOutliers(*from.outliers, Ensure(sum->outliers));
   MergeOverhead(from.overhead.get(), sum->overhead);
   MergeTimelines(from.timelines, sum->timelines);

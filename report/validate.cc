@@ -126,7 +126,9 @@ bool IsSound(const PlanT& plan, const ModelT& model) {
   if (!All(plan.timelines,
            [&](const TimelineT& t) { return IsSound(t, steps); }) ||
       !All(plan.conditions,
-           [](const ConditionT& c) { return IsSound(c.latency); })) {
+           [](const ConditionT& c) { return IsSound(c.latency); }) ||
+      !All(plan.size_classes,
+           [](const SizeClassT& c) { return IsSound(c.latency); })) {
     return false;
   }
   if (plan.subgraphs.empty()) return true;

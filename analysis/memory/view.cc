@@ -182,6 +182,12 @@ class MemoryView {
           "Of {} plans, this is the one with the largest arena: {}.",
           usage.summary.plans.size(), DescribePlan(*usage.arenas[0].plan)));
     }
+    if (!usage.arenas.empty() && usage.arenas[0].plan->shapes_vary) {
+      notes.emplace_back(
+          "The arena's size is the largest for any of those shapes, but the "
+          "tensors are those of the first. A larger memory budget keeps more "
+          "shapes apart.");
+    }
     if (usage.history != nullptr && usage.history->omitted_allocations > 0) {
       notes.push_back(fmt::format(
           "Only the latest allocations are kept; {} came before them.",

@@ -187,6 +187,17 @@ const NodeSummary* ModelSummary::FindNode(int32_t subgraph,
              : nullptr;
 }
 
+std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan) {
+  std::vector<const report::SizeClassT*> classes;
+  classes.reserve(plan.size_classes.size());
+  for (const auto& size_class : plan.size_classes)
+    classes.push_back(size_class.get());
+  std::sort(classes.begin(), classes.end(), [](const auto* a, const auto* b) {
+    return a->max_elements < b->max_elements;
+  });
+  return classes;
+}
+
 ModelSummary Summarize(const report::ModelT& model) {
   return Summarizer(model).Run();
 }

@@ -84,6 +84,9 @@ struct ModelSummary {
 // The plan that was used last, or null if no placement is known.
 const report::PlanT* FindCurrentPlan(const report::ModelT& model);
 
+// Smallest first. Empty unless the plan merges shapes.
+std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan);
+
 ModelSummary Summarize(const report::ModelT& model);
 
 // One per name and fingerprint. A monitor that saw nothing is left out if

@@ -149,6 +149,25 @@ std::string DescribePlan(const report::PlanT& plan) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string DescribeSizeClass(const report::PlanT& plan,
+                              const report::SizeClassT& size_class) {
+  const std::vector<uint64_t>& sizes = size_class.max_elements;
+  std::vector<std::string> parts;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const bool differs = std::any_of(
+        plan.size_classes.begin(), plan.size_classes.end(),
+        [&](const auto& other) {
+          return i >= other->max_elements.size() ||
+                 other->max_elements[i] != sizes[i];
+        });
+    if (!differs && plan.size_classes.size() > 1) continue;
+    parts.push_back(fmt::format(
+        "{}up to {}",
+        sizes.size() > 1 ? fmt::format("input {} ", i) : "", FormatCount(sizes[i], "element")));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 std::string DescribePhase(const Phase& phase) {
   const Delegation* delegation = phase.delegation;
   if (delegation == nullptr) {
@@ -277,6 +296,15 @@ std::vector<std::string> DescribeCaveats(const ModelSummary& summary) {
     notes.push_back(fmt::format("Operators were timed in {} of {}.",
                                 summary.detailed.count(),
                                 FormatCount(summary.inferences, "inference")));
+  }
+  uint64_t merged = 0;
+  for (const report::PlanT* plan : summary.plans)
+    merged += plan->shapes_vary ? plan->inferences : 0;
+  if (merged > 0) {
+    notes.push_back(fmt::format(
+        "The input shapes of {} did not fit the monitor's memory budget, so "
+        "their operators' times are merged.",
+        FormatCount(merged, "inference")));
   }
   uint64_t runs = 0;
   uint64_t sampled = 0;

@@ -53,6 +53,11 @@ std::string DescribeShapes(const NodeSummary& node);
 // "subgraph 1, inputs 1x8, XNNPACK + CPU".
 std::string DescribePlan(const report::PlanT& plan);
 
+// "up to 4096 elements", or "input 2 up to 96 elements": of several inputs,
+// only those whose sizes differ among the plan's classes.
+std::string DescribeSizeClass(const report::PlanT& plan,
+                              const report::SizeClassT& size_class);
+
 std::string DescribePhase(const Phase& phase);
 std::string DescribeCrash(const report::CrashT& crash);
 

@@ -137,6 +137,12 @@ Json PlanJson(const ModelSummary& summary, const report::PlanT& plan) {
       {"count", plan.inferences},
       {"failed", plan.failed}};
   AddPercentiles(plan.latency.get(), json);
+  json["size_classes"] = ArrayOf(SizeClassesOf(plan), [](const auto* each) {
+    Json size_class = {{"max_elements", each->max_elements},
+                       {"count", report::TallyOf(each->latency.get()).count()}};
+    AddPercentiles(each->latency.get(), size_class);
+    return size_class;
+  });
   return json;
 }
 

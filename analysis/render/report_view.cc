@@ -43,6 +43,7 @@ class ModelView {
     Cycles();
     SetUp();
     Plans();
+    SizeClasses();
     document_.Items("Events", DescribeNotableEvents(summary_));
     std::vector<std::string> notes = DescribeCaveats(summary_);
     if (document_.is_page()) {
@@ -255,6 +256,22 @@ class ModelView {
                      DurationCell(Percentile(plan->latency.get(), 0.99)),
                      DescribePlan(*plan)};
         });
+  }
+
+  void SizeClasses() {
+    for (const report::PlanT* plan : summary_.plans) {
+      Table table = {{">inferences", ">p50", ">p99", "size"}, {}};
+      for (const report::SizeClassT* size_class : SizeClassesOf(*plan)) {
+        const report::SeriesT* latency = size_class->latency.get();
+        table.rows.push_back({CountCell(report::TallyOf(latency).count()),
+                              DurationCell(Percentile(latency, 0.5)),
+                              DurationCell(Percentile(latency, 0.99)),
+                              DescribeSizeClass(*plan, *size_class)});
+      }
+      if (table.rows.empty()) continue;
+      document_.Section(
+          fmt::format("By size of input ({})", DescribePlan(*plan)), table);
+    }
   }
 
   const Analysis& analysis_;

@@ -39,6 +39,7 @@ TEST(CApi, NullHandlesAreHarmless) {
        {OpscopeMonitorOptionsSetLevel(nullptr, kOpscopeLevelOff),
         OpscopeMonitorOptionsSetWarmUp(nullptr, 1),
         OpscopeMonitorOptionsSetKernelBudget(nullptr, 1),
+        OpscopeMonitorOptionsSetMemoryBudget(nullptr, 1),
         OpscopeMonitorSetLevel(nullptr, kOpscopeLevelOff),
         OpscopeMonitorAddProfiler(nullptr, nullptr),
         OpscopeMonitorWriteReport(nullptr, "x")}) {
@@ -59,6 +60,8 @@ TEST(CApi, BadArgumentsAreNamed) {
   EXPECT_THAT(OpscopeLastError(), HasSubstr("warm-up"));
   EXPECT_EQ(options.SetKernelBudget(NAN), kOpscopeInvalidArgument);
   EXPECT_THAT(OpscopeLastError(), HasSubstr("budget"));
+  EXPECT_EQ(options.SetMemoryBudget(-1), kOpscopeInvalidArgument);
+  EXPECT_THAT(OpscopeLastError(), HasSubstr("memory budget"));
 }
 
 TEST(CApi, AReportThatNoReaderWouldOpenIsRefusedAndNotReset) {

@@ -175,7 +175,7 @@ TEST_P(ControlFlow, EndlessNewShapesShareOnePlan) {
   }
   const Snapshot report(monitor_);
   EXPECT_EQ(report.Count(0, 2), 300U);
-  EXPECT_EQ(report->plans.size(), profiling::kMaxShapePlans);
+  EXPECT_LE(report->plans.size(), 5U);
   EXPECT_TRUE(report->plans[0]->shapes_vary);
 }
 

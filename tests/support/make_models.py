@@ -192,6 +192,15 @@ def signatures(m):
 
 
 @model
+def twenty_signatures(m):
+    """Signatures "s0" to "s19", each a chain of 100 additions."""
+    for number in range(20):
+        g = m.subgraph() if number else m.main
+        add_chain(g, 100)
+        m.signature(f"s{number}", g)
+
+
+@model
 def dynamic(m):
     """FILL with the size in input 0, then ADD of four: only 1 and 4 work."""
     g = m.main

@@ -12,13 +12,14 @@ extern "C" JNIEXPORT jbyteArray Java_dev_opscope_Native_lastError(JNIEnv* env,
 }
 
 OPSCOPE_JNI(jlong, Monitor, create, jbyteArray name, jint level, jint warm_up,
-            jdouble kernel_budget, jbyteArray expected, jlong client) {
+            jdouble kernel_budget, jlong memory_budget, jbyteArray expected, jlong client) {
   const MonitorOptions owner;
   OpscopeMonitorOptions* options = owner.get();
   if (OpscopeMonitorOptionsSetLevel(options,
                                     static_cast<OpscopeLevel>(level)) ||
       OpscopeMonitorOptionsSetWarmUp(options, warm_up) ||
       OpscopeMonitorOptionsSetKernelBudget(options, kernel_budget) ||
+      OpscopeMonitorOptionsSetMemoryBudget(options, memory_budget) ||
       OpscopeMonitorOptionsSetExpectedDelegate(options,
                                                Text(env, expected).get()) ||
       (client != 0 &&

@@ -36,6 +36,7 @@ class Monitor:
         level: Level = "kernels",
         warm_up: int | None = None,
         kernel_budget: float | None = None,
+        memory_budget: int = 0,
         expect: str = "",
         client: Client | None = None,
     ) -> None:
@@ -44,6 +45,8 @@ class Monitor:
         )
         check(library.OpscopeMonitorOptionsSetLevel(options, choice(level, _LEVELS)))
         check(library.OpscopeMonitorOptionsSetExpectedDelegate(options, encode(expect)))
+        budget = int(max(-1, min(memory_budget, 2**63 - 1)))
+        check(library.OpscopeMonitorOptionsSetMemoryBudget(options, budget))
         if warm_up is not None:
             check(library.OpscopeMonitorOptionsSetWarmUp(options, int32(warm_up)))
         if kernel_budget is not None:

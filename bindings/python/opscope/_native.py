@@ -33,6 +33,7 @@ _SIGNATURES = {
     "ipi": """MonitorOptionsSetLevel MonitorOptionsSetWarmUp MonitorSetLevel
         ClientOptionsSetConsent ClientOptionsSetInterval ClientSetConsent
         ClientOptionsSetExitWait ClientSetEnabled ClientFlush""",
+    "ipl": "MonitorOptionsSetMemoryBudget",
     "ipd": "MonitorOptionsSetKernelBudget ClientOptionsSetSampleRate",
     "ips": """MonitorOptionsSetExpectedDelegate MonitorWriteReport
         MonitorWriteReportAndReset PipelineWriteReport PipelineWriteReportAndReset

@@ -24,6 +24,7 @@ public final class Monitor implements Delegate, AutoCloseable {
     private Level level = Level.KERNELS;
     private int warmUp = 3;
     private double kernelBudget = 0.0005;
+    private long memoryBudget;
     private String expectedDelegate;
     private Client client;
 
@@ -39,6 +40,11 @@ public final class Monitor implements Delegate, AutoCloseable {
 
     public Options setKernelBudget(double share) {
       kernelBudget = share;
+      return this;
+    }
+
+    public Options setMemoryBudget(long bytes) {
+      memoryBudget = bytes;
       return this;
     }
 
@@ -74,8 +80,8 @@ public final class Monitor implements Delegate, AutoCloseable {
             options.client,
             client ->
                 create(
-                    text, options.level.ordinal(), options.warmUp, options.kernelBudget, expected,
-                    client));
+                    text, options.level.ordinal(), options.warmUp, options.kernelBudget,
+                    options.memoryBudget, expected, client));
   }
 
   /** For the interpreter's use. */
@@ -142,7 +148,8 @@ public final class Monitor implements Delegate, AutoCloseable {
   }
 
   private static native long create(
-      byte[] name, int level, int warmUp, double kernelBudget, byte[] expected, long client);
+      byte[] name, int level, int warmUp, double kernelBudget, long memoryBudget,
+      byte[] expected, long client);
 
   private static native long createDelegate(long monitor, byte[] version);
 
