@@ -20,6 +20,9 @@ constexpr std::chrono::seconds kSampleInterval(30);
 // Our own transports stop within a tenth of this. The app's may not stop at
 // all, and the caller may be its main thread.
 constexpr std::chrono::milliseconds kWithdrawalWait(500);
+// Deleted monitors and pipelines add up only if they are alike. With this many
+// different ones, the window closes early.
+constexpr size_t kMaxDeletedPerWindow = 16;
 
 // The first calls set up what the whole process shares.
 report::DeviceT DescribeDeviceBetweenForks() {
@@ -58,11 +61,17 @@ void RemoveIdle(report::List<T>& list) {
              list.end());
 }
 
+// Moves their figures to `window`, and lets go of those that the app has
+// deleted.
 template <typename Source>
-void TakeFrom(std::vector<std::shared_ptr<Source>>& sources,
+void TakeFrom(std::vector<std::shared_ptr<Source>>& sources, bool only_deleted,
               report::ReportT& window) {
   for (auto source = sources.begin(); source != sources.end();) {
-    const bool is_orphan = source->use_count() == 1;
+    const bool is_deleted = source->use_count() == 1;
+    if (only_deleted && !is_deleted) {
+      ++source;
+      continue;
+    }
     (*source)->Report(monitor::Reader::kClient, /*reset=*/true,
                       [&](report::ReportT& part) {
                         RemoveIdle(part.models);
@@ -70,7 +79,7 @@ void TakeFrom(std::vector<std::shared_ptr<Source>>& sources,
                         report::MergeReport(part, window);
                         return true;
                       });
-    source = is_orphan ? sources.erase(source) : source + 1;
+    source = is_deleted ? sources.erase(source) : source + 1;
   }
 }
 
@@ -153,12 +162,16 @@ void Client::CollectCrashes() {
 
 void Client::Add(std::shared_ptr<monitor::Monitor> monitor) {
   const std::lock_guard lock(window_mutex_);
-  if (!is_closed_) monitors_.push_back(std::move(monitor));
+  if (is_closed_) return;
+  ReleaseDeleted();
+  monitors_.push_back(std::move(monitor));
 }
 
 void Client::Add(std::shared_ptr<monitor::PipelineReporter> reporter) {
   const std::lock_guard lock(window_mutex_);
-  if (!is_closed_) pipelines_.push_back(std::move(reporter));
+  if (is_closed_) return;
+  ReleaseDeleted();
+  pipelines_.push_back(std::move(reporter));
 }
 
 void Client::SetConsent(Consent consent) {
@@ -212,10 +225,33 @@ report::ReportT Client::EmptyWindow() const {
   return window;
 }
 
+report::ReportT Client::TakeOpenWindow() {
+  std::optional<report::ReportT> window = std::exchange(open_window_, {});
+  return window ? std::move(*window) : EmptyWindow();
+}
+
+void Client::ReleaseDeleted() {
+  const auto is_deleted = [](const auto& each) { return each.use_count() == 1; };
+  if (std::none_of(monitors_.begin(), monitors_.end(), is_deleted) &&
+      std::none_of(pipelines_.begin(), pipelines_.end(), is_deleted)) {
+    return;
+  }
+  ++broken_windows_;  // Until this one is safe again.
+  report::ReportT window = TakeOpenWindow();
+  TakeFrom(pipelines_, /*only_deleted=*/true, window);
+  TakeFrom(monitors_, /*only_deleted=*/true, window);
+  const size_t parts = window.models.size() + window.pipelines.size();
+  open_window_ = std::move(window);
+  --broken_windows_;
+  if (parts < kMaxDeletedPerWindow) return;
+  window_due_ = Clock::now();
+  if (worker_) worker_->Wake();
+}
+
 report::ReportT Client::TakeWindow() {
-  report::ReportT window = EmptyWindow();
-  TakeFrom(pipelines_, window);
-  TakeFrom(monitors_, window);
+  report::ReportT window = TakeOpenWindow();
+  TakeFrom(pipelines_, /*only_deleted=*/false, window);
+  TakeFrom(monitors_, /*only_deleted=*/false, window);
   period_ = period_.Next();
   window.start_unix_ns = period_.start_unix_ns;
   window.end_unix_ns = period_.end_unix_ns;
@@ -285,6 +321,7 @@ std::string Client::Upload(bool eager, Uploader::Deadline deadline) {
 std::chrono::nanoseconds Client::Poll() {
   if (is_closed_ || platform::IsExiting()) return kSampleInterval;
   std::unique_lock lock(window_mutex_);
+  ReleaseDeleted();
   if (Clock::now() >= window_due_) {
     CloseWindow(/*is_last=*/false);
   } else if (!shared_->is_killed) {

@@ -69,7 +69,8 @@ class Client {
   const report::List<report::CrashT>& crashes() const { return crashes_; }
   const std::string& warnings() const { return options_.config.warnings; }
 
-  // Each is let go once the client is its last owner, and has read it.
+  // Once the client is its last owner, the next Add, Poll or window reads it and
+  // lets it go.
   void Add(std::shared_ptr<monitor::Monitor> monitor);
   void Add(std::shared_ptr<monitor::PipelineReporter> reporter);
 
@@ -97,6 +98,9 @@ class Client {
   void Switch(const std::function<void()>& change);
 
   // These need `window_mutex_`.
+  report::ReportT TakeOpenWindow();
+  // Frees what the app has deleted, and keeps its figures in `open_window_`.
+  void ReleaseDeleted();
   report::ReportT TakeWindow();
   void CloseWindow(bool is_last);
   void OnSwitched(bool was_recording);
@@ -124,6 +128,8 @@ class Client {
   platform::Mutex window_mutex_;
   std::vector<std::shared_ptr<monitor::Monitor>> monitors_;
   std::vector<std::shared_ptr<monitor::PipelineReporter>> pipelines_;
+  // The figures of those that were deleted since the last window.
+  std::optional<report::ReportT> open_window_;
   Clock::time_point window_due_;
   std::optional<Clock::time_point> upload_due_;
   // They go with the next window that is written.

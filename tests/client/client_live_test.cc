@@ -38,6 +38,45 @@ TEST_F(ClientTest, WithoutConsentWindowsStayUntilItIsGiven) {
   EXPECT_TRUE(Windows().empty());
 }
 
+TEST_F(ClientTest, DeletedMonitorsAreFreedAndTheirInferencesKept) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  int64_t before = 0;
+  for (int request = 0; request < 110; ++request) {
+    if (request == 10) before = HeapBytes();
+    Monitor monitor = client.CreateMonitor("three");
+    Interpreter("three", monitor.get()).Run(2);
+  }
+  EXPECT_LT(HeapBytes() - before, 64 << 10);  // Less than one monitor.
+  EXPECT_TRUE(Windows().empty());
+  client.Flush(0);
+  EXPECT_EQ(Windows().size(), 1U);
+  EXPECT_EQ(SpooledInferences(), 220U);
+}
+
+TEST_F(ClientTest, ManyDeletedMonitorsThatDifferCloseTheWindowEarly) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  for (int request = 0; request < 40; ++request) {
+    client.Poll();
+    Monitor monitor = client.CreateMonitor(std::to_string(request));
+    Interpreter("three", monitor.get()).Run(1);
+  }
+  EXPECT_EQ(Windows().size(), 2U);
+  client.Flush(0);
+  EXPECT_EQ(SpooledInferences(), 40U);
+}
+
+TEST_F(ClientTest, WhatADeletedMonitorMeasuredDoesNotOutliveAWithdrawal) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  Interpreter("three", client.CreateMonitor("three").get()).Run(1);
+  client.Poll();
+  client.SetConsent(kOpscopeConsentWithdrawn);
+  client.SetConsent(kOpscopeConsentGiven);
+  Interpreter("three", client.CreateMonitor("three").get()).Run(2);
+  client.Poll();
+  client.Flush(10'000);
+  EXPECT_EQ(inferences, 2U);
+}
+
 TEST_F(ClientTest, WithdrawalErasesOurFilesAndWhatIsMeasuredMeanwhile) {
   Client client(folder, Options(kOpscopeConsentUnknown));
   Monitor monitor = client.CreateMonitor("three");
