@@ -94,6 +94,17 @@ OpscopeStatus OpscopeMonitorOptionsSetExpectedDelegate(
   });
 }
 
+OpscopeStatus OpscopeMonitorOptionsSetModelVersion(
+    OpscopeMonitorOptions* options, const char* version) {
+  if (options == nullptr) return Invalid(kNoOptions);
+  if (version != nullptr && *version != '\0' && !opscope::c::IsName(version))
+    return Invalid("a model's version must have at most 1,024 bytes");
+  return Guarded([&] {
+    options->model_version = opscope::profiling::BoundedName(version);
+    return kOpscopeOk;
+  });
+}
+
 OpscopeMonitor* OpscopeMonitorCreate(const char* name,
                                      const OpscopeMonitorOptions* options) {
   OpscopeMonitor* monitor = nullptr;

@@ -108,6 +108,13 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetMemoryBudget(
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetExpectedDelegate(
     OpscopeMonitorOptions* options, const char* delegate);
 
+// The app's own word for this version of the model, such as "2027.1-int8", in at
+// most 1,024 bytes. Reports and uploads carry it, and never add up two versions.
+// It tells retrained weights apart, which the fingerprint cannot. Null, the
+// default, is none.
+OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetModelVersion(
+    OpscopeMonitorOptions* options, const char* version);
+
 // Monitors --------------------------------------------------------------------
 
 // One model's telemetry, from any number of interpreters.

@@ -52,6 +52,9 @@ class MonitorOptions {
   OpscopeStatus SetMemoryBudget(int64_t bytes) {
     return OpscopeMonitorOptionsSetMemoryBudget(get(), bytes);
   }
+  OpscopeStatus SetModelVersion(const std::string& version) {
+    return OpscopeMonitorOptionsSetModelVersion(get(), version.c_str());
+  }
   OpscopeStatus SetExpectedDelegate(const std::string& delegate) {
     return OpscopeMonitorOptionsSetExpectedDelegate(get(), delegate.c_str());
   }

@@ -78,7 +78,7 @@ bool Monitor::Report(Reader reader, bool reset, const Deliver& deliver) {
 }
 
 void Monitor::Collect(bool reset, report::ReportT& report) {
-  ReportBuilder builder(state_.name(), report);
+  ReportBuilder builder(state_.name(), state_.options().model_version, report);
   state_.buffers().Flush();
   state_.statistics().Read(reset, builder);
 }
@@ -86,7 +86,7 @@ void Monitor::Collect(bool reset, report::ReportT& report) {
 void Monitor::Complete(report::ReportT& report) {
   report::Append(report.devices, device_);
   SampleSystem();
-  ReportBuilder builder(state_.name(), report);
+  ReportBuilder builder(state_.name(), state_.options().model_version, report);
   const std::lock_guard lock(attachments_mutex_);
   for (auto newest = attachments_.rbegin(); newest != attachments_.rend();
        ++newest) {

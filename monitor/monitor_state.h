@@ -48,6 +48,8 @@ struct MonitorOptions {
   uint64_t memory_budget = 0;
   // For report::MeetsExpectation; empty if the app did not say.
   std::string expected_delegate;
+  // Empty if the app did not say.
+  std::string model_version;
   // Null without a client.
   std::shared_ptr<ClientSharedState> client_state;
 };

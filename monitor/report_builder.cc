@@ -17,6 +17,7 @@ report::ModelT& ReportBuilder::ModelOf(uint64_t fingerprint) {
   }
   report::ModelT model;
   model.name = name_;
+  model.version = version_;
   model.fingerprint = fingerprint;
   return report::Append(report_.models, std::move(model));
 }

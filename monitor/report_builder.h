@@ -13,8 +13,8 @@ namespace opscope::monitor {
 class ReportBuilder final : public profiling::Statistics::Reader {
  public:
   // Adds to `report`, so nothing is lost if a later step throws.
-  ReportBuilder(std::string_view name, report::ReportT& report)
-      : name_(name), report_(report) {}
+  ReportBuilder(std::string_view name, std::string_view version, report::ReportT& report)
+      : name_(name), version_(version), report_(report) {}
 
   void OnPlan(const profiling::Plan& plan, report::PlanT& statistics) override;
   void OnEvent(uint64_t fingerprint, const report::EventT& event) override;
@@ -36,6 +36,7 @@ class ReportBuilder final : public profiling::Statistics::Reader {
       const std::vector<const profiling::SubgraphPlacement*>& placements);
 
   std::string_view name_;
+  std::string_view version_;
   report::ReportT& report_;
 };
 

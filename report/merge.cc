@@ -198,7 +198,7 @@ void MergeReport(ReportT& from, ReportT& into) {
       from.models, into.models,
       [](const ModelT& a, const ModelT& b) {
         return a.fingerprint == b.fingerprint && a.name == b.name &&
-               SameSizes(a, b);
+               a.version == b.version && SameSizes(a, b);
       },
       MergeModel);
   MergeEach(from.pipelines, into.pipelines, kSameName, MergePipeline);

@@ -247,14 +247,21 @@ std::vector<ModelPair> PairModels(const std::vector<ModelSummary>& baseline,
   for (const ModelSummary* summary : MostUsedFirst(candidate))
     pairs.push_back({nullptr, summary});
   std::vector<const ModelSummary*> left = MostUsedFirst(baseline);
-  for (const auto& needs : {std::pair(true, true), std::pair(true, false),
-                            std::pair(false, true)}) {
+  // What must be equal, from the best match to the worst.
+  struct Needs {
+    bool name;
+    bool fingerprint;
+    bool version;
+  };
+  for (const Needs& needs : {Needs{true, true, true}, Needs{true, true, false}, Needs{true, false, false},
+                            Needs{false, true, false}}) {
     for (ModelPair& pair : pairs) {
       const report::ModelT& model = *pair.candidate->model;
       const auto found = std::find_if(
           left.begin(), left.end(), [&](const ModelSummary* other) {
-            return (!needs.first || other->model->name == model.name) &&
-                   (!needs.second ||
+            return (!needs.name || other->model->name == model.name) &&
+(!needs.version || other->model->version == model.version) &&
+                   (!needs.fingerprint ||
                     other->model->fingerprint == model.fingerprint);
           });
       if (pair.baseline != nullptr || found == left.end()) continue;

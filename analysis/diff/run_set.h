@@ -8,7 +8,7 @@
 #include <memory>
 #include <set>
 #include <string>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "opscope/analysis/model/summary.h"
@@ -35,8 +35,8 @@ class RunSet {
 
  private:
   report::ReportT merged_;
-  // By name and fingerprint, and then by launch.
-  std::map<std::pair<std::string, uint64_t>, std::map<uint64_t, Run>> runs_;
+  // By name, version and fingerprint, and then by launch.
+  std::map<std::tuple<std::string, std::string, uint64_t>, std::map<uint64_t, Run>> runs_;
 };
 
 }  // namespace opscope::analysis

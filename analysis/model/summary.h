@@ -89,7 +89,7 @@ std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan);
 
 ModelSummary Summarize(const report::ModelT& model);
 
-// One per name and fingerprint. A monitor that saw nothing is left out if
+// One per name, version and fingerprint. A monitor that saw nothing is left out if
 // another of its name saw something.
 std::vector<ModelSummary> Summarize(const report::ReportT& report);
 

@@ -75,7 +75,9 @@ std::string DescribeDevices(const report::ReportT& report) {
 
 std::string DescribeSetting(const report::ReportT& report,
                             const ModelSummary& summary) {
-  return fmt::format("TFLite {} on {}",
+  const std::string& version = summary.model->version;
+  return fmt::format("{}TFLite {} on {}",
+ version.empty() ? "" : fmt::format("version {}, ", version),
                      summary.runtime_version.empty() ? "of unknown version"
                                                      : summary.runtime_version,
                      DescribeDevices(report));

@@ -32,7 +32,7 @@ std::string NodeLabelsOf(const Cost& cost);
 std::string DescribeDevice(const report::DeviceT& device);
 // The only device, or how many kinds there are.
 std::string DescribeDevices(const report::ReportT& report);
-// "TFLite 2.21.0 on AMD EPYC, ...".
+// "TFLite 2.21.0 on AMD EPYC, ...", after the model's version if it has one.
 std::string DescribeSetting(const report::ReportT& report,
                             const ModelSummary& summary);
 

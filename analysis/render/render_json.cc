@@ -242,6 +242,7 @@ Json ModelJson(const ModelSummary& summary) {
   for (const auto& loss : model.losses) losses[loss->reason] = loss->count;
   return {
       {"name", model.name},
+      {"model_version", OrNull(model.version)},
       {"fingerprint", model.fingerprint == 0
                           ? Json()
                           : Json(FormatFingerprint(model.fingerprint))},

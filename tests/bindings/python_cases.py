@@ -85,6 +85,17 @@ def test_xnnpack_kernels_are_tied_to_nodes():
     assert tied > 0.9 * sum(kernel.total_ns for kernel in partition.kernels) > 0
 
 
+def test_a_monitor_takes_a_model_version_and_a_memory_budget():
+    monitor = opscope.Monitor("three", model_version="v2 模型", memory_budget=1 << 30)
+    interpreter = opscope.Interpreter(str(model("three")), monitor=monitor)
+    for rows in range(1, 13):
+        interpreter.resize_tensor_input(0, [rows, 4])
+        infer(interpreter)
+    (entry,) = monitor.report().json["models"]
+    assert entry["model_version"] == "v2 模型"
+    assert len(entry["plans"]) == 12
+
+
 def test_a_resize_loses_no_inference():
     pair = [
         kind(str(model("three"))) for kind in (opscope.Interpreter, runtime.Interpreter)

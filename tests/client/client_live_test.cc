@@ -77,6 +77,21 @@ TEST_F(ClientTest, WhatADeletedMonitorMeasuredDoesNotOutliveAWithdrawal) {
   EXPECT_EQ(inferences, 2U);
 }
 
+TEST_F(ClientTest, VersionsOfAModelStayApart) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  for (const char* version : {"1", "2", "1"}) {
+    MonitorOptions options;
+    options.SetModelVersion(version);
+    Interpreter("three", client.CreateMonitor("three", std::move(options)).get()).Run(3);
+  }
+  client.Flush(0);
+  const report::ReportT spooled = Spooled();
+  ASSERT_EQ(spooled.models.size(), 2U);
+  EXPECT_EQ(spooled.models[0]->version, "1");
+  EXPECT_EQ(spooled.models[0]->plans.at(0)->inferences, 6U);
+  EXPECT_EQ(spooled.models[1]->version, "2");
+}
+
 TEST_F(ClientTest, WithdrawalErasesOurFilesAndWhatIsMeasuredMeanwhile) {
   Client client(folder, Options(kOpscopeConsentUnknown));
   Monitor monitor = client.CreateMonitor("three");

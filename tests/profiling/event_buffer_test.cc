@@ -57,7 +57,7 @@ class EventBufferTest : public ::testing::Test {
 
   const report::PlanT& Take() {
     report_ = {};
-    monitor::ReportBuilder builder("model", report_);
+    monitor::ReportBuilder builder("model", /*version=*/"", report_);
     state_.buffers().Flush();
     state_.statistics().Read(/*reset=*/true, builder);
     builder.Finish();

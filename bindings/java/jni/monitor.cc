@@ -12,7 +12,7 @@ extern "C" JNIEXPORT jbyteArray Java_dev_opscope_Native_lastError(JNIEnv* env,
 }
 
 OPSCOPE_JNI(jlong, Monitor, create, jbyteArray name, jint level, jint warm_up,
-            jdouble kernel_budget, jlong memory_budget, jbyteArray expected, jlong client) {
+            jdouble kernel_budget, jlong memory_budget, jbyteArray expected, jbyteArray version, jlong client) {
   const MonitorOptions owner;
   OpscopeMonitorOptions* options = owner.get();
   if (OpscopeMonitorOptionsSetLevel(options,
@@ -22,6 +22,7 @@ OPSCOPE_JNI(jlong, Monitor, create, jbyteArray name, jint level, jint warm_up,
       OpscopeMonitorOptionsSetMemoryBudget(options, memory_budget) ||
       OpscopeMonitorOptionsSetExpectedDelegate(options,
                                                Text(env, expected).get()) ||
+      OpscopeMonitorOptionsSetModelVersion(options, Text(env, version).get()) ||
       (client != 0 &&
        OpscopeMonitorOptionsSetClient(options, From<OpscopeClient>(client)))) {
     return 0;

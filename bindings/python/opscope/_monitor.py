@@ -38,6 +38,7 @@ class Monitor:
         kernel_budget: float | None = None,
         memory_budget: int = 0,
         expect: str = "",
+        model_version: str = "",
         client: Client | None = None,
     ) -> None:
         options = Handle(
@@ -45,6 +46,8 @@ class Monitor:
         )
         check(library.OpscopeMonitorOptionsSetLevel(options, choice(level, _LEVELS)))
         check(library.OpscopeMonitorOptionsSetExpectedDelegate(options, encode(expect)))
+        version = encode(model_version)
+        check(library.OpscopeMonitorOptionsSetModelVersion(options, version))
         budget = int(max(-1, min(memory_budget, 2**63 - 1)))
         check(library.OpscopeMonitorOptionsSetMemoryBudget(options, budget))
         if warm_up is not None:

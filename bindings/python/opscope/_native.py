@@ -37,7 +37,7 @@ _SIGNATURES = {
     "ipd": "MonitorOptionsSetKernelBudget ClientOptionsSetSampleRate",
     "ips": """MonitorOptionsSetExpectedDelegate MonitorWriteReport
         MonitorWriteReportAndReset PipelineWriteReport PipelineWriteReportAndReset
-        ClientOptionsSetEndpoint""",
+        ClientOptionsSetEndpoint MonitorOptionsSetModelVersion""",
     "ipp": "MonitorOptionsSetClient PipelineOptionsSetClient PipelineAddMonitor",
     "ipss": "MonitorSetTag ClientOptionsSetHeader ClientOptionsSetResourceAttribute",
     "ippp": "ClientOptionsSetTransport",

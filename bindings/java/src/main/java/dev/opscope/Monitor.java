@@ -26,6 +26,7 @@ public final class Monitor implements Delegate, AutoCloseable {
     private double kernelBudget = 0.0005;
     private long memoryBudget;
     private String expectedDelegate;
+    private String modelVersion;
     private Client client;
 
     public Options setLevel(Level level) {
@@ -54,6 +55,11 @@ public final class Monitor implements Delegate, AutoCloseable {
       return this;
     }
 
+    public Options setModelVersion(String version) {
+      modelVersion = version;
+      return this;
+    }
+
     public Options setClient(Client client) {
       this.client = client;
       return this;
@@ -75,13 +81,14 @@ public final class Monitor implements Delegate, AutoCloseable {
   public Monitor(String name, Options options) {
     byte[] text = Native.encode(name);
     byte[] expected = Native.encode(options.expectedDelegate);
+    byte[] version = Native.encode(options.modelVersion);
     handle =
         Client.createWith(
             options.client,
             client ->
                 create(
                     text, options.level.ordinal(), options.warmUp, options.kernelBudget,
-                    options.memoryBudget, expected, client));
+                    options.memoryBudget, expected, version, client));
   }
 
   /** For the interpreter's use. */
@@ -149,7 +156,7 @@ public final class Monitor implements Delegate, AutoCloseable {
 
   private static native long create(
       byte[] name, int level, int warmUp, double kernelBudget, long memoryBudget,
-      byte[] expected, long client);
+      byte[] expected, byte[] version, long client);
 
   private static native long createDelegate(long monitor, byte[] version);
 
