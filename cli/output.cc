@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -13,6 +12,7 @@
 
 #include "opscope/analysis/model/error.h"
 #include "opscope/cli/files.h"
+#include "opscope/report/text.h"
 
 namespace opscope::cli {
 namespace {
@@ -57,8 +57,7 @@ void CheckWritable(const std::string& path) {
 
 std::optional<std::string> FormatOfName(const std::string& path,
                                         const std::string& format) {
-  std::string extension = std::filesystem::path(path).extension();
-  for (char& c : extension) c = std::tolower(static_cast<unsigned char>(c));
+  std::string extension = report::Lower(std::filesystem::path(path).extension().string());
   if (extension == ".htm") extension = ".html";
   std::optional<std::string> found;
   for (const KindOfFile& kind : kKindsOfFile) {

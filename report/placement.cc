@@ -4,19 +4,9 @@
 
 #include "opscope/report/hash.h"
 #include "opscope/runtime/names.h"
+#include "opscope/report/text.h"
 
 namespace opscope::report {
-namespace {
-
-std::string Lowered(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return result;
-}
-
-}  // namespace
 
 std::string ScopeId(int32_t subgraph, const PartitionT& partition) {
   uint64_t hash = Hasher()
@@ -33,8 +23,8 @@ std::string ScopeId(int32_t subgraph, const PartitionT& partition) {
 }
 
 bool MeetsExpectation(std::string_view delegate, std::string_view expected) {
-  const std::string name = Lowered(delegate);
-  const std::string wanted = Lowered(expected);
+  const std::string name = Lower(delegate);
+  const std::string wanted = Lower(expected);
   const auto has = [&](std::string_view part) {
     return name.find(part) != std::string::npos;
   };

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "opscope/analysis/model/error.h"
+#include "opscope/report/text.h"
 
 namespace opscope::analysis {
 namespace {
@@ -44,17 +45,10 @@ void CheckFilters(const MemoryQuery& query) {
     throw Error("--within needs --nodes or --time");
 }
 
-std::string Lower(std::string text) {
-  for (char& c : text) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return text;
-}
-
 class RowFilter {
  public:
   explicit RowFilter(const MemoryQuery& query)
-      : query_(query), name_(Lower(query.name.value_or(""))) {}
+      : query_(query), name_(report::Lower(query.name.value_or(""))) {}
 
   // Lifetimes must pass on each side that exists; the rest on either.
   bool Passes(const RowPair& pair) {
@@ -63,7 +57,7 @@ class RowFilter {
       if (row == nullptr) continue;
       if (!PassesNodes(*row) || !PassesTime(*row)) return false;
       described =
-          described || (Lower(row->name).find(name_) != std::string::npos &&
+          described || (report::Lower(row->name).find(name_) != std::string::npos &&
                         query_.kind.value_or(row->kind) == row->kind &&
                         (row->at_peak || !query_.at_peak));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+#include "opscope/report/text.h"
 
 namespace opscope::client::otlp {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::array<const char*, 2> kInfixes = {"METRICS_", "LOGS_"};
 bool IsControl(char c) { return static_cast<uint8_t>(c) < 0x20 || c == 0x7f; }
 
 bool IsUrl(std::string_view url) {
-  const std::string lower = Lower(url);
+  const std::string lower = report::Lower(url);
   const size_t host = lower.rfind("http://", 0) == 0    ? 7
                       : lower.rfind("https://", 0) == 0 ? 8
                                                         : url.size();
@@ -32,7 +33,7 @@ std::string WithPath(std::string_view endpoint, const char* path) {
 
 // Those that describe the body are ours to set.
 bool IsHeader(std::string_view name, std::string_view value) {
-  const std::string lower = Lower(name);
+  const std::string lower = report::Lower(name);
   return !name.empty() && lower.rfind("content-", 0) != 0 &&
          lower != "transfer-encoding" &&
          lower.find_first_not_of(
@@ -89,7 +90,7 @@ bool Apply(std::string_view setting, std::string_view value, const char* path,
     }
     to.headers.clear();
     for (const auto& pair : *pairs)
-      SetTag(Lower(pair.key), pair.value, to.headers);
+      SetTag(report::Lower(pair.key), pair.value, to.headers);
   } else if (setting == "TIMEOUT") {
     int32_t number = -1;
     if (std::from_chars(value.data(), value.data() + value.size(), number)
@@ -99,10 +100,10 @@ bool Apply(std::string_view setting, std::string_view value, const char* path,
     }
     to.timeout_ms = number;
   } else if (setting == "COMPRESSION") {
-    if (Lower(value) != "gzip" && Lower(value) != "none") return false;
-    to.gzip = Lower(value) == "gzip";
+    if (report::Lower(value) != "gzip" && report::Lower(value) != "none") return false;
+    to.gzip = report::Lower(value) == "gzip";
   } else if (setting == "PROTOCOL") {
-    return Lower(value) == "http/protobuf";
+    return report::Lower(value) == "http/protobuf";
   } else {
     (setting == "CERTIFICATE"  ? to.certificate
      : setting == "CLIENT_KEY" ? to.client_key
@@ -112,14 +113,6 @@ bool Apply(std::string_view setting, std::string_view value, const char* path,
 }
 
 }  // namespace
-
-std::string Lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-  }
-  return lower;
-}
 
 std::string_view Trim(std::string_view text) {
   constexpr char kSpace[] = " \t\r\n";
@@ -165,16 +158,16 @@ Config Config::FromEnvironment(
     read(std::string("OTEL_") + kInfixes[i] + "EXPORTER",
          [&](std::string_view value) {
            Destination& destination = config.destinations[i];
-           destination.is_turned_off = Lower(value) == "none";
+           destination.is_turned_off = report::Lower(value) == "none";
            if (destination.is_turned_off) destination.url.clear();
            return destination.is_turned_off ||
-                  Lower(value).find("otlp") != std::string::npos;
+                  report::Lower(value).find("otlp") != std::string::npos;
          });
   }
   // For counters and histograms, "lowmemory" means deltas too.
   read("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE",
        [&](std::string_view value) {
-         if (Lower(value) != "delta" && Lower(value) != "lowmemory") {
+         if (report::Lower(value) != "delta" && report::Lower(value) != "lowmemory") {
            config.warnings +=
                "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE is ignored: "
                "opscope sends only deltas, which a Collector's "
@@ -192,8 +185,8 @@ Config Config::FromEnvironment(
     return true;
   });
   read("OTEL_SDK_DISABLED", [&](std::string_view value) {
-    config.is_disabled = Lower(value) == "true";
-    return config.is_disabled || Lower(value) == "false";
+    config.is_disabled = report::Lower(value) == "true";
+    return config.is_disabled || report::Lower(value) == "false";
   });
   return config;
 }
@@ -210,7 +203,7 @@ bool Config::SetEndpoint(std::string_view endpoint) {
 bool Config::SetHeader(std::string_view name, std::string_view value) {
   if (!IsHeader(name, value)) return false;
   for (Destination& destination : destinations)
-    SetTag(Lower(name), value, destination.headers);
+    SetTag(report::Lower(name), value, destination.headers);
   return true;
 }
 

@@ -61,7 +61,6 @@ struct Config {
   std::string warnings;
 };
 
-std::string Lower(std::string_view text);
 std::string_view Trim(std::string_view text);
 
 }  // namespace opscope::client::otlp

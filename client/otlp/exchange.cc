@@ -14,6 +14,7 @@
 #include "opscope/platform/system.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/version.h"
+#include "opscope/report/text.h"
 
 namespace opscope::client::otlp {
 namespace {
@@ -110,9 +111,9 @@ Action ActionFor(int32_t status) {
 
 void HttpResponse::AddHeader(std::string_view name,
                              std::string_view value) noexcept try {
-  const std::string lower = Lower(Trim(name));
+  const std::string lower = report::Lower(Trim(name));
   if (lower == "content-type")
-    content_type_ = Lower(value.substr(0, kMaxMessageBytes));
+    content_type_ = report::Lower(value.substr(0, kMaxMessageBytes));
   if (lower == "retry-after")
     retry_after_ = Trim(value).substr(0, kMaxMessageBytes);
 } catch (const std::bad_alloc&) {

@@ -5,6 +5,7 @@
 #include "opscope/client/otlp/config.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/paths.h"
+#include "opscope/report/text.h"
 
 namespace opscope::client::otlp {
 namespace {
@@ -30,7 +31,7 @@ bool IsCommon(std::string_view word) {
       "output outputs shape size tensor than the type value weights with ";
   return word.size() <= 2 ||
          word.find_first_not_of("0123456789.-") == std::string_view::npos ||
-         kCommonWords.find(" " + Lower(word) + " ") != std::string_view::npos;
+         kCommonWords.find(" " + report::Lower(word) + " ") != std::string_view::npos;
 }
 
 uint64_t HashOf(std::string_view word) {
