@@ -43,6 +43,7 @@ void RunEverything(const std::string& folder) {
   Client client(folder, WithoutThread());
   MonitorOptions options;
   options.SetExpectedDelegate("npu");
+  options.SetModelVersion("/secret/2027.1");
   Monitor monitor = client.CreateMonitor(kModel, std::move(options));
   monitor.SetThermalState(kOpscopeThermalLight);
   monitor.SetTag("state", "foreground");
