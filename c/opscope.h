@@ -95,9 +95,9 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetKernelBudget(
     OpscopeMonitorOptions* options, double share);
 
 // The heap within which a signature's input shapes get statistics of their own.
-// Its first shape always does. Those that do not fit share their nodes' figures,
-// and have their latency by size. 0, the default, is 256 KiB plus 3 KiB for each
-// node of the model, which keeps two or three shapes apart.
+// Its first shape always does. Those that do not fit share their nodes'
+// figures, and have their latency by size. 0, the default, is 256 KiB plus 3
+// KiB for each node of the model, which keeps two or three shapes apart.
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetMemoryBudget(
     OpscopeMonitorOptions* options, int64_t bytes);
 
@@ -108,10 +108,10 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetMemoryBudget(
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetExpectedDelegate(
     OpscopeMonitorOptions* options, const char* delegate);
 
-// The app's own word for this version of the model, such as "2027.1-int8", in at
-// most 1,024 bytes. Reports and uploads carry it, and never add up two versions.
-// It tells retrained weights apart, which the fingerprint cannot. Null, the
-// default, is none.
+// The app's own word for this version of the model, such as "2027.1-int8", in
+// at most 1,024 bytes. Reports and uploads carry it, and never add up two
+// versions. It tells retrained weights apart, which the fingerprint cannot.
+// Null, the default, is none.
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorOptionsSetModelVersion(
     OpscopeMonitorOptions* options, const char* version);
 

@@ -57,7 +57,8 @@ void CheckWritable(const std::string& path) {
 
 std::optional<std::string> FormatOfName(const std::string& path,
                                         const std::string& format) {
-  std::string extension = report::Lower(std::filesystem::path(path).extension().string());
+  std::string extension =
+      report::Lower(std::filesystem::path(path).extension().string());
   if (extension == ".htm") extension = ".html";
   std::optional<std::string> found;
   for (const KindOfFile& kind : kKindsOfFile) {

@@ -231,7 +231,9 @@ report::ReportT Client::TakeOpenWindow() {
 }
 
 void Client::ReleaseDeleted() {
-  const auto is_deleted = [](const auto& each) { return each.use_count() == 1; };
+  const auto is_deleted = [](const auto& each) {
+    return each.use_count() == 1;
+  };
   if (std::none_of(monitors_.begin(), monitors_.end(), is_deleted) &&
       std::none_of(pipelines_.begin(), pipelines_.end(), is_deleted)) {
     return;

@@ -69,8 +69,8 @@ class Client {
   const report::List<report::CrashT>& crashes() const { return crashes_; }
   const std::string& warnings() const { return options_.config.warnings; }
 
-  // Once the client is its last owner, the next Add, Poll or window reads it and
-  // lets it go.
+  // Once the client is its last owner, the next Add, Poll or window reads it
+  // and lets it go.
   void Add(std::shared_ptr<monitor::Monitor> monitor);
   void Add(std::shared_ptr<monitor::PipelineReporter> reporter);
 

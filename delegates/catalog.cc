@@ -18,7 +18,9 @@ using profiling::SubgraphPlacement;
 namespace {
 
 struct Bytes {
-  constexpr uint64_t For(uint64_t nodes) const { return fixed + per_node * nodes; }
+  constexpr uint64_t For(uint64_t nodes) const {
+    return fixed + per_node * nodes;
+  }
 
   uint64_t fixed;
   uint64_t per_node;
@@ -44,8 +46,8 @@ const Graph* Catalog::InternGraph(const LiveSubgraph& subgraph) {
   const GraphReader reader(subgraph);
   if (reader.node_count() > profiling::kMaxNodesPerSubgraph) return nullptr;
   const uint64_t key = reader.Key();
-  if (const Graph* known =
-          graphs_.Find([&](const Graph& graph) { return graph.key() == key; })) {
+  if (const Graph* known = graphs_.Find(
+          [&](const Graph& graph) { return graph.key() == key; })) {
     return known;
   }
   return graphs_.Add([](Graph&, uint32_t) {}, key, reader.Describe());
@@ -79,8 +81,9 @@ const Plan* Catalog::AddPlan(
   return plans_.Add([&](Plan& plan, uint32_t id) {
     plan.id = id;
     plan.placement_key = placement_key;
-    const Plan* first = plans_.Find(
-        [&](const Plan& other) { return other.placement_key == placement_key; });
+    const Plan* first = plans_.Find([&](const Plan& other) {
+      return other.placement_key == placement_key;
+    });
     plan.placement_id = first != nullptr ? first->id : id;
     plan.fingerprint = FingerprintOf(placements);
     plan.description = std::move(description);

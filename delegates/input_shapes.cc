@@ -47,19 +47,19 @@ const SizeClass* FindOrAddSizeClass(const LiveSubgraph& subgraph,
                                     const Graph& graph,
                                     const profiling::Plan& plan) {
   const auto matches = [&](const SizeClass& size_class) {
-    return std::equal(graph.inputs().begin(), graph.inputs().end(),
-                      size_class.max_elements.begin(),
-                      size_class.max_elements.end(),
-                      [&](int32_t input, uint64_t max_elements) {
-                        return MaxElementsOf(subgraph.TensorAt(input)) ==
-                               max_elements;
-                      });
+    return std::equal(
+        graph.inputs().begin(), graph.inputs().end(),
+        size_class.max_elements.begin(), size_class.max_elements.end(),
+        [&](int32_t input, uint64_t max_elements) {
+          return MaxElementsOf(subgraph.TensorAt(input)) == max_elements;
+        });
   };
   if (const SizeClass* known = plan.size_classes.Find(matches)) return known;
   return plan.size_classes.Add([&](SizeClass& size_class, uint32_t id) {
     size_class.id = id;
     for (const int32_t input : graph.inputs())
-      size_class.max_elements.push_back(MaxElementsOf(subgraph.TensorAt(input)));
+      size_class.max_elements.push_back(
+          MaxElementsOf(subgraph.TensorAt(input)));
   });
 }
 

@@ -13,8 +13,8 @@ namespace opscope::delegates {
 uint64_t HashInputShapes(const LiveSubgraph& subgraph,
                          const profiling::Graph& graph);
 
-report::List<report::InputShapeT> ReadInputShapes(const LiveSubgraph& subgraph,
-                                                  const profiling::Graph& graph);
+report::List<report::InputShapeT> ReadInputShapes(
+    const LiveSubgraph& subgraph, const profiling::Graph& graph);
 
 // Their class in `plan`, which merges shapes. Allocates only for a new class.
 // Null if the plan has no room for it.

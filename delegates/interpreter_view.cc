@@ -3,11 +3,11 @@
 #include <new>
 #include <utility>
 
+#include "opscope/delegates/input_shapes.h"
 #include "opscope/delegates/memory_plan.h"
 #include "opscope/delegates/probe.h"
 #include "opscope/report/hash.h"
 #include "opscope/runtime/names.h"
-#include "opscope/delegates/input_shapes.h"
 
 namespace opscope::delegates {
 namespace {
@@ -114,7 +114,8 @@ const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
     try {
       plan_ = entry != nullptr ? FindOrAddPlan(*entry) : nullptr;
       size_class_ = plan_ != nullptr && plan_->description.shapes_vary
-                        ? FindOrAddSizeClass(entry->live(), *entry->placement()->graph, *plan_)
+                        ? FindOrAddSizeClass(entry->live(),
+                                             *entry->placement()->graph, *plan_)
                         : nullptr;
     } catch (const std::bad_alloc&) {
       plan_ = nullptr;
@@ -143,7 +144,8 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
 
   report::PlanT description;
   if (catalog.HasRoomForExactShapes(any_shapes.value())) {
-    description.inputs = ReadInputShapes(entry.live(), *entry.placement()->graph);
+    description.inputs =
+        ReadInputShapes(entry.live(), *entry.placement()->graph);
   } else {
     key = any_shapes.value();
     description.shapes_vary = true;
@@ -238,7 +240,8 @@ void InterpreterView::OnSubgraphRan(
     }
     if (history == nullptr) return;
     resizes_ = resizes_ || observed->resizes;
-    if (resizes_ || plan.description.shapes_vary) NoteArenaExtent(subgraph_profiler.live(), *observed);
+    if (resizes_ || plan.description.shapes_vary)
+      NoteArenaExtent(subgraph_profiler.live(), *observed);
     if (observed->dynamic_tensors.empty()) return;
     report::Ensure(dynamic_watch_)
         .OnSubgraphRan(subgraph_profiler.live(), subgraph_profiler.index(),

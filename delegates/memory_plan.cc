@@ -66,8 +66,8 @@ std::vector<Lifetime> FindLifetimes(
     const runtime::Tensor& tensor = subgraph.TensorAt(i);
     const bool in_arena = tensor.allocation_type == runtime::kArenaRw;
     // An input or output that no node touches still takes up its place.
-    const bool idle =
-        i < graph.tensor_count() && !graph.IsWired(i) && in_arena && tensor.data != nullptr;
+    const bool idle = i < graph.tensor_count() && !graph.IsWired(i) &&
+                      in_arena && tensor.data != nullptr;
     if (idle || (lifetimes[i].used() && !in_arena &&
                  tensor.allocation_type != runtime::kDynamic)) {
       lifetimes[i] = always;

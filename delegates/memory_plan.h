@@ -18,8 +18,8 @@ profiling::MemoryPlan ReadMemoryPlan(
     const LiveSubgraph& subgraph,
     const profiling::SubgraphPlacement& placement);
 
-// Keeps the largest extent that the arena has had, for a plan that merges shapes
-// or has dynamic tensors. It does not allocate.
+// Keeps the largest extent that the arena has had, for a plan that merges
+// shapes or has dynamic tensors. It does not allocate.
 void NoteArenaExtent(const LiveSubgraph& subgraph,
                      const profiling::Plan::Observed& observed);
 

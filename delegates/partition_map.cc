@@ -88,8 +88,7 @@ void DescribePlacement(const LiveSubgraph& subgraph, Ints plan,
   for (const int32_t index : plan) {
     const bool is_partition = subgraph.NodeAt(index).is_partition();
     // The runtime can inline nodes that the model does not have here.
-    if (!is_partition &&
-        static_cast<size_t>(index) >= graph.node_count()) {
+    if (!is_partition && static_cast<size_t>(index) >= graph.node_count()) {
       continue;
     }
     placement.positions[index] = static_cast<int32_t>(steps.size());
@@ -97,8 +96,7 @@ void DescribePlacement(const LiveSubgraph& subgraph, Ints plan,
     report::StepT& step = report::Append(steps);
     step.node = index;
     if (is_partition) {
-      DescribePartition(subgraph, index, graph,
-                        report::Ensure(step.partition));
+      DescribePartition(subgraph, index, graph, report::Ensure(step.partition));
     } else {
       step.unseen = !subgraph.IsAnnounced(subgraph.NodeAt(index));
     }

@@ -96,8 +96,10 @@ void InferenceCounter::OnInvokeStatus(delegates::SubgraphProfiler* origin,
   }
   buffer->SetPlan(*plan);
   buffer->BeginInference(start_ticks.value_or(end_ticks), flags);
-  state_.EndInference(*buffer, *plan, origin != nullptr ? origin->view().SizeClassIn(*plan) : nullptr, start_ticks, end_ticks,
-                      (flags & profiling::kSteady) != 0, code);
+  state_.EndInference(
+      *buffer, *plan,
+      origin != nullptr ? origin->view().SizeClassIn(*plan) : nullptr,
+      start_ticks, end_ticks, (flags & profiling::kSteady) != 0, code);
 }
 
 }  // namespace opscope::monitor

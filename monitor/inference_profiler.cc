@@ -302,7 +302,8 @@ void InferenceProfiler::FinishInference(uint64_t end_ticks, uint32_t code) {
   if (buffer_ != nullptr) {
     buffer_->AddOwnWork(own_ticks_);
     const report::Pace pace = state_.EndInference(
-        *buffer_, *plan_, view_ != nullptr ? view_->SizeClassIn(*plan_) : nullptr,
+        *buffer_, *plan_,
+        view_ != nullptr ? view_->SizeClassIn(*plan_) : nullptr,
         start_seen_ ? std::optional(start_ticks_) : std::nullopt, end_ticks,
         past_warm_up_, code);
     sampler_.OnInference(platform::TickRate::OfThisMachine().ToNs(

@@ -95,8 +95,8 @@ report::Pace MonitorState::EndInference(profiling::EventBuffer& buffer,
   if (start_ticks) {
     // A failure may end early, which must not pass for the typical time.
     if (code == runtime::kOk) {
-      evidence =
-          slow_detector_.Finish(plan, size_class, *start_ticks, end_ticks, past_warm_up);
+      evidence = slow_detector_.Finish(plan, size_class, *start_ticks,
+                                       end_ticks, past_warm_up);
     } else {
       slow_detector_.AddCircumstances(end_ticks, evidence);
     }

@@ -13,7 +13,8 @@ namespace opscope::monitor {
 class ReportBuilder final : public profiling::Statistics::Reader {
  public:
   // Adds to `report`, so nothing is lost if a later step throws.
-  ReportBuilder(std::string_view name, std::string_view version, report::ReportT& report)
+  ReportBuilder(std::string_view name, std::string_view version,
+                report::ReportT& report)
       : name_(name), version_(version), report_(report) {}
 
   void OnPlan(const profiling::Plan& plan, report::PlanT& statistics) override;

@@ -76,19 +76,21 @@ uint64_t SlowInferenceDetector::Start() {
   return last.ticks = LostCore(rate_, now, after) ? now : after;
 }
 
-profiling::Evidence SlowInferenceDetector::Finish(const profiling::Plan& plan, const profiling::SizeClass* size_class,
-                                                  uint64_t start_ticks,
-                                                  uint64_t& end_ticks,
-                                                  bool steady) {
+profiling::Evidence SlowInferenceDetector::Finish(
+    const profiling::Plan& plan, const profiling::SizeClass* size_class,
+    uint64_t start_ticks, uint64_t& end_ticks, bool steady) {
   profiling::Evidence evidence;
   AddCircumstances(end_ticks, evidence);
   uint64_t ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
   std::atomic<uint64_t>& typical =
       size_class != nullptr ? size_class->typical_ns : plan.typical_ns;
-  if (size_class != nullptr) evidence.size_class = static_cast<int8_t>(size_class->id);
+  if (size_class != nullptr)
+    evidence.size_class = static_cast<int8_t>(size_class->id);
   // Inputs of unknown size have nothing to be compared with.
-  const uint64_t typical_ns = size_class != nullptr || !plan.description.shapes_vary
-                                  ? typical.load(kRelaxed) : 0;
+  const uint64_t typical_ns =
+      size_class != nullptr || !plan.description.shapes_vary
+          ? typical.load(kRelaxed)
+          : 0;
   evidence.typical_ns = static_cast<int64_t>(typical_ns != 0 ? typical_ns : ns);
   bool slow = steady && IsSlow(ns, typical_ns);
   Reading& last = reading;

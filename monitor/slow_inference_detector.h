@@ -24,8 +24,10 @@ class SlowInferenceDetector {
   // For a success. Only a `steady` one, past warm-up, can be slow. In a plan
   // that merges shapes, it is compared with its `size_class`. Moves `end_ticks`
   // past any wait for the core.
-  profiling::Evidence Finish(const profiling::Plan& plan, const profiling::SizeClass* size_class, uint64_t start_ticks,
-                             uint64_t& end_ticks, bool steady);
+  profiling::Evidence Finish(const profiling::Plan& plan,
+                             const profiling::SizeClass* size_class,
+                             uint64_t start_ticks, uint64_t& end_ticks,
+                             bool steady);
   // The part of that which a failure gets.
   void AddCircumstances(uint64_t end_ticks,
                         profiling::Evidence& evidence) const;

@@ -9,8 +9,8 @@
 #include <functional>
 
 #include "opscope/platform/clock.h"
-#include "opscope/report/schema.h"
 #include "opscope/report/compressed.h"
+#include "opscope/report/schema.h"
 
 namespace opscope::monitor {
 

@@ -6,11 +6,11 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 #include "opscope/profiling/evidence.h"
-#include "opscope/profiling/series_table.h"
 #include "opscope/profiling/plan.h"
-#include <vector>
+#include "opscope/profiling/series_table.h"
 
 namespace opscope::profiling {
 

@@ -217,7 +217,8 @@ std::optional<PlanStats::Step> EventAggregator::StepOf(const Event& event) {
   if (event.subgraph < plan_->subgraphs.size()) {
     const Plan::Subgraph& subgraph = plan_->subgraphs[event.subgraph];
     const int32_t position = subgraph.placement->PositionOf(event.number);
-    if (position >= 0) return {{event.subgraph, static_cast<uint32_t>(position)}};
+    if (position >= 0)
+      return {{event.subgraph, static_cast<uint32_t>(position)}};
   }
   statistics_.CountLoss(Loss::kUnknownNode);
   return std::nullopt;

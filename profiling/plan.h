@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include "opscope/report/schema.h"
-#include "opscope/profiling/graph.h"
 #include "opscope/profiling/append_only_list.h"
+#include "opscope/profiling/graph.h"
 #include "opscope/profiling/limits.h"
+#include "opscope/report/schema.h"
 
 namespace opscope::profiling {
 

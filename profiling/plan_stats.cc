@@ -1,10 +1,10 @@
 #include "opscope/profiling/plan_stats.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "opscope/profiling/kernel_identity.h"
 #include "opscope/profiling/limits.h"
-#include <utility>
 
 namespace opscope::profiling {
 
@@ -52,8 +52,8 @@ const PlanStats::Kernel* PlanStats::FindOrAddKernel(Partition& partition,
   return &kernels.back();
 }
 
-bool PlanStats::AddKernel(Step step, std::string_view identity,
-                          uint64_t amount, bool steady, Flight& flight) {
+bool PlanStats::AddKernel(Step step, std::string_view identity, uint64_t amount,
+                          bool steady, Flight& flight) {
   const Kernel* kernel = FindOrAddKernel(PartitionAt(step), identity);
   if (kernel == nullptr) return false;
   if (kernel->id != 0) flight.AddKernel(NumberOf(step), kernel->id, amount);

@@ -72,7 +72,8 @@ report::PlanT PlanStats::Read() const {
   flights_.Read(result);
   for (size_t i = 0; i < subgraphs_.size(); ++i) {
     const SubgraphStats* stats = subgraphs_[i].get();
-    for (size_t at = 0; stats != nullptr && at < stats->partitions.size(); ++at) {
+    for (size_t at = 0; stats != nullptr && at < stats->partitions.size();
+         ++at) {
       report::StepT& step = *result.subgraphs[i]->steps[at];
       step.time = stats->steps.Read(at);
       if (step.partition && stats->partitions[at])

@@ -66,8 +66,7 @@ void SeriesTable::ForEachUsedCounter(size_t series, Function visit) const {
   const int last = std::min(report::BucketIndex(sums.max),
                             kFirstBucket + static_cast<int>(kBuckets) - 1);
   for (int index = first; index <= last; ++index) {
-    uint8_t& counter =
-        counters_.get()[(index - kFirstBucket) * size_ + series];
+    uint8_t& counter = counters_.get()[(index - kFirstBucket) * size_ + series];
     if (counter != 0) visit(index, counter);
   }
 }

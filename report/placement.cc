@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "opscope/report/hash.h"
-#include "opscope/runtime/names.h"
 #include "opscope/report/text.h"
+#include "opscope/runtime/names.h"
 
 namespace opscope::report {
 

@@ -253,14 +253,15 @@ std::vector<ModelPair> PairModels(const std::vector<ModelSummary>& baseline,
     bool fingerprint;
     bool version;
   };
-  for (const Needs& needs : {Needs{true, true, true}, Needs{true, true, false}, Needs{true, false, false},
-                            Needs{false, true, false}}) {
+  for (const Needs& needs :
+       {Needs{true, true, true}, Needs{true, true, false},
+        Needs{true, false, false}, Needs{false, true, false}}) {
     for (ModelPair& pair : pairs) {
       const report::ModelT& model = *pair.candidate->model;
       const auto found = std::find_if(
           left.begin(), left.end(), [&](const ModelSummary* other) {
             return (!needs.name || other->model->name == model.name) &&
-(!needs.version || other->model->version == model.version) &&
+                   (!needs.version || other->model->version == model.version) &&
                    (!needs.fingerprint ||
                     other->model->fingerprint == model.fingerprint);
           });

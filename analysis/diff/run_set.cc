@@ -9,7 +9,8 @@ namespace opscope::analysis {
 
 void RunSet::Add(report::ReportT& report) {
   for (const auto& model : report.models) {
-    Run& run = runs_[{model->name, model->version, model->fingerprint}][report.launch];
+    Run& run =
+        runs_[{model->name, model->version, model->fingerprint}][report.launch];
     if (run.start_unix_ns == 0 || report.start_unix_ns < run.start_unix_ns) {
       run.start_unix_ns = report.start_unix_ns;
     }
@@ -33,7 +34,8 @@ void RunSet::Add(report::ReportT& report) {
 
 std::vector<const Run*> RunSet::RunsOf(const report::ModelT& model) const {
   std::vector<const Run*> runs;
-  for (const auto& [launch, run] : runs_.at({model.name, model.version, model.fingerprint}))
+  for (const auto& [launch, run] :
+       runs_.at({model.name, model.version, model.fingerprint}))
     runs.push_back(&run);
   return runs;
 }

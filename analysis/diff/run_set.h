@@ -36,7 +36,9 @@ class RunSet {
  private:
   report::ReportT merged_;
   // By name, version and fingerprint, and then by launch.
-  std::map<std::tuple<std::string, std::string, uint64_t>, std::map<uint64_t, Run>> runs_;
+  std::map<std::tuple<std::string, std::string, uint64_t>,
+           std::map<uint64_t, Run>>
+      runs_;
 };
 
 }  // namespace opscope::analysis

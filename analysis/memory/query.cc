@@ -56,10 +56,10 @@ class RowFilter {
     for (const MemoryRow* row : {pair.baseline, pair.candidate}) {
       if (row == nullptr) continue;
       if (!PassesNodes(*row) || !PassesTime(*row)) return false;
-      described =
-          described || (report::Lower(row->name).find(name_) != std::string::npos &&
-                        query_.kind.value_or(row->kind) == row->kind &&
-                        (row->at_peak || !query_.at_peak));
+      described = described ||
+                  (report::Lower(row->name).find(name_) != std::string::npos &&
+                   query_.kind.value_or(row->kind) == row->kind &&
+                   (row->at_peak || !query_.at_peak));
     }
     return described;
   }

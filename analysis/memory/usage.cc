@@ -192,6 +192,9 @@ void AddComponents(MemoryUsage& usage) {
     }
     weights = arena.plan->weights_bytes;
   }
+  // The tensors of a plan that merges shapes are those of only one of them.
+  if (!usage.arenas.empty() && usage.arenas[0].plan->shapes_vary)
+    persistent = live = std::nullopt;
   const report::MemoryHistoryT none;
   const report::MemoryHistoryT& history =
       usage.history != nullptr ? *usage.history : none;

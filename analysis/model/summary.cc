@@ -187,7 +187,8 @@ const NodeSummary* ModelSummary::FindNode(int32_t subgraph,
              : nullptr;
 }
 
-std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan) {
+std::vector<const report::SizeClassT*> SizeClassesOf(
+    const report::PlanT& plan) {
   std::vector<const report::SizeClassT*> classes;
   classes.reserve(plan.size_classes.size());
   for (const auto& size_class : plan.size_classes)

@@ -89,8 +89,8 @@ std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan);
 
 ModelSummary Summarize(const report::ModelT& model);
 
-// One per name, version and fingerprint. A monitor that saw nothing is left out if
-// another of its name saw something.
+// One per name, version and fingerprint. A monitor that saw nothing is left out
+// if another of its name saw something.
 std::vector<ModelSummary> Summarize(const report::ReportT& report);
 
 // With a `whole` of 0, as if that were 1.

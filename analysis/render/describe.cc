@@ -76,11 +76,12 @@ std::string DescribeDevices(const report::ReportT& report) {
 std::string DescribeSetting(const report::ReportT& report,
                             const ModelSummary& summary) {
   const std::string& version = summary.model->version;
-  return fmt::format("{}TFLite {} on {}",
- version.empty() ? "" : fmt::format("version {}, ", version),
-                     summary.runtime_version.empty() ? "of unknown version"
-                                                     : summary.runtime_version,
-                     DescribeDevices(report));
+  return fmt::format(
+      "{}TFLite {} on {}",
+      version.empty() ? "" : fmt::format("version {}, ", version),
+      summary.runtime_version.empty() ? "of unknown version"
+                                      : summary.runtime_version,
+      DescribeDevices(report));
 }
 
 std::string NodeLabel(int32_t subgraph, int32_t index) {
@@ -156,16 +157,16 @@ std::string DescribeSizeClass(const report::PlanT& plan,
   const std::vector<uint64_t>& sizes = size_class.max_elements;
   std::vector<std::string> parts;
   for (size_t i = 0; i < sizes.size(); ++i) {
-    const bool differs = std::any_of(
-        plan.size_classes.begin(), plan.size_classes.end(),
-        [&](const auto& other) {
-          return i >= other->max_elements.size() ||
-                 other->max_elements[i] != sizes[i];
-        });
+    const bool differs =
+        std::any_of(plan.size_classes.begin(), plan.size_classes.end(),
+                    [&](const auto& other) {
+                      return i >= other->max_elements.size() ||
+                             other->max_elements[i] != sizes[i];
+                    });
     if (!differs && plan.size_classes.size() > 1) continue;
     parts.push_back(fmt::format(
-        "{}up to {}",
-        sizes.size() > 1 ? fmt::format("input {} ", i) : "", FormatCount(sizes[i], "element")));
+        "{}up to {}", sizes.size() > 1 ? fmt::format("input {} ", i) : "",
+        FormatCount(sizes[i], "element")));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

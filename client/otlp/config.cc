@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <optional>
+
 #include "opscope/report/text.h"
 
 namespace opscope::client::otlp {
@@ -100,7 +101,8 @@ bool Apply(std::string_view setting, std::string_view value, const char* path,
     }
     to.timeout_ms = number;
   } else if (setting == "COMPRESSION") {
-    if (report::Lower(value) != "gzip" && report::Lower(value) != "none") return false;
+    if (report::Lower(value) != "gzip" && report::Lower(value) != "none")
+      return false;
     to.gzip = report::Lower(value) == "gzip";
   } else if (setting == "PROTOCOL") {
     return report::Lower(value) == "http/protobuf";
@@ -167,7 +169,8 @@ Config Config::FromEnvironment(
   // For counters and histograms, "lowmemory" means deltas too.
   read("OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE",
        [&](std::string_view value) {
-         if (report::Lower(value) != "delta" && report::Lower(value) != "lowmemory") {
+         if (report::Lower(value) != "delta" &&
+             report::Lower(value) != "lowmemory") {
            config.warnings +=
                "OTEL_EXPORTER_OTLP_METRICS_TEMPORALITY_PREFERENCE is ignored: "
                "opscope sends only deltas, which a Collector's "

@@ -59,7 +59,9 @@ class ModelEncoder {
   ModelEncoder(const report::ModelT& model, Batcher& batcher)
       : model_(model),
         batcher_(batcher),
-        attributes_(ModelAttributes(model.name, model.fingerprint).Text("opscope.model.version", report::LastPartOf(model.version))) {}
+        attributes_(ModelAttributes(model.name, model.fingerprint)
+                        .Text("opscope.model.version",
+                              report::LastPartOf(model.version))) {}
 
   void Run() {
     for (const auto& plan : model_.plans) AddPlan(*plan);

@@ -13,8 +13,8 @@
 #include "opscope/platform/clock.h"
 #include "opscope/platform/system.h"
 #include "opscope/report/hash.h"
-#include "opscope/report/version.h"
 #include "opscope/report/text.h"
+#include "opscope/report/version.h"
 
 namespace opscope::client::otlp {
 namespace {

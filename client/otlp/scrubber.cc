@@ -31,7 +31,8 @@ bool IsCommon(std::string_view word) {
       "output outputs shape size tensor than the type value weights with ";
   return word.size() <= 2 ||
          word.find_first_not_of("0123456789.-") == std::string_view::npos ||
-         kCommonWords.find(" " + report::Lower(word) + " ") != std::string_view::npos;
+         kCommonWords.find(" " + report::Lower(word) + " ") !=
+             std::string_view::npos;
 }
 
 uint64_t HashOf(std::string_view word) {

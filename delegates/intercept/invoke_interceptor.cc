@@ -213,8 +213,9 @@ const char* InvokeInterceptor::NameOf(const SubgraphProfiler& subgraph_profiler,
   if (node.is_partition()) return DelegateNameOf(node).data();
   if (subgraph_profiler.placement() == nullptr) return "";
   const profiling::Graph& graph = *subgraph_profiler.placement()->graph;
-  return static_cast<size_t>(index) < graph.node_count() ? graph.TypeOf(index).c_str()
-                                                   : "";
+  return static_cast<size_t>(index) < graph.node_count()
+             ? graph.TypeOf(index).c_str()
+             : "";
 }
 
 template <typename Function>

@@ -93,7 +93,8 @@ def test_a_monitor_takes_a_model_version_and_a_memory_budget():
         infer(interpreter)
     (entry,) = monitor.report().json["models"]
     assert entry["model_version"] == "v2 模型"
-    assert len(entry["plans"]) == 12
+    shapes = {str(plan["input_shapes"]) for plan in entry["plans"]}
+    assert shapes == {str([[rows, 4]]) for rows in range(1, 13)}
 
 
 def test_a_resize_loses_no_inference():

@@ -62,7 +62,8 @@ TEST(CApi, BadArgumentsAreNamed) {
   EXPECT_THAT(OpscopeLastError(), HasSubstr("budget"));
   EXPECT_EQ(options.SetMemoryBudget(-1), kOpscopeInvalidArgument);
   EXPECT_THAT(OpscopeLastError(), HasSubstr("memory budget"));
-  EXPECT_EQ(options.SetModelVersion(std::string(1025, 'x')), kOpscopeInvalidArgument);
+  EXPECT_EQ(options.SetModelVersion(std::string(1025, 'x')),
+            kOpscopeInvalidArgument);
   EXPECT_THAT(OpscopeLastError(), HasSubstr("version"));
 }
 

@@ -82,7 +82,9 @@ TEST_F(ClientTest, VersionsOfAModelStayApart) {
   for (const char* version : {"1", "2", "1"}) {
     MonitorOptions options;
     options.SetModelVersion(version);
-    Interpreter("three", client.CreateMonitor("three", std::move(options)).get()).Run(3);
+    Interpreter("three",
+                client.CreateMonitor("three", std::move(options)).get())
+        .Run(3);
   }
   client.Flush(0);
   const report::ReportT spooled = Spooled();

@@ -1,18 +1,20 @@
-// Many input shapes and signatures: memory stays bounded, and figures stay true.
+// Many input shapes and signatures: memory stays bounded, and figures stay
+// true.
 
 #include <gmock/gmock.h>
 
 #include <map>
+#include <optional>
+#include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "opscope/analysis/memory/usage.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/report/merge.h"
 #include "opscope/tests/support/allocations.h"
 #include "opscope/tests/support/harness.h"
-#include <optional>
-#include <stdexcept>
-#include <utility>
 
 namespace opscope::test {
 namespace {
@@ -129,6 +131,16 @@ TEST(InputShapes, TheArenaCoversTheLargestOfThoseMerged) {
     return Snapshot(monitor)->arena_bytes.value();
   };
   EXPECT_EQ(arena_after({1, 2, 4096, 3}), arena_after({4096}));
+}
+
+TEST(InputShapes, WhatOnlyOneOfThoseMergedShowsIsUnknown) {
+  Monitor monitor = MonitorWithBudget(1);
+  Interpreter interpreter("three", monitor.get());
+  for (const int rows : {1, 2, 4096}) RunWithRows(interpreter, rows);
+  const Snapshot report(monitor);
+  const analysis::MemoryUsage usage(*report);
+  ASSERT_EQ(usage.components.at(1).name, "alive at peak");
+  EXPECT_EQ(usage.components[1].bytes, std::nullopt);
 }
 
 TEST(InputShapes, AMergedOneAllocatesNothingOnceItsSizeIsKnown) {

@@ -27,7 +27,8 @@ TEST(AFlight, KeepsTimesThatPass32Bits) {
   FlightRecorder recorder;
   recorder.Reserve(4);
   Flight& flight = recorder.Resume(kStartTicks, /*from_start=*/true);
-  const std::array<uint64_t, 2> ends = {kStartTicks + 4096, kStartTicks + 12288};
+  const std::array<uint64_t, 2> ends = {kStartTicks + 4096,
+                                        kStartTicks + 12288};
   flight.AddChain(7, kStartTicks, ends.data(), ends.size());
   flight.AddKernel(9, /*id=*/12345, /*ns=*/65536);
   const uint64_t end = ends[1] + kLongTicks;

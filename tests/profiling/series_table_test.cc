@@ -2,12 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include <random>
-
-#include "opscope/profiling/kernel_sampler.h"
 #include <algorithm>
 #include <array>
+#include <random>
 #include <vector>
+
+#include "opscope/profiling/kernel_sampler.h"
 
 namespace opscope::profiling {
 namespace {
@@ -68,7 +68,8 @@ TEST(SeriesTable, KeepsSeriesApartWhenItsPoolGrows) {
   }
   for (size_t series = 0; series < 2; ++series) {
     EXPECT_EQ(table.Read(series)->buckets, expected[series].buckets);
-    EXPECT_EQ(table.Read(series)->bucket_counts, expected[series].bucket_counts);
+    EXPECT_EQ(table.Read(series)->bucket_counts,
+              expected[series].bucket_counts);
   }
 }
 

@@ -12,7 +12,8 @@ extern "C" JNIEXPORT jbyteArray Java_dev_opscope_Native_lastError(JNIEnv* env,
 }
 
 OPSCOPE_JNI(jlong, Monitor, create, jbyteArray name, jint level, jint warm_up,
-            jdouble kernel_budget, jlong memory_budget, jbyteArray expected, jbyteArray version, jlong client) {
+            jdouble kernel_budget, jlong memory_budget, jbyteArray expected,
+            jbyteArray version, jlong client) {
   const MonitorOptions owner;
   OpscopeMonitorOptions* options = owner.get();
   if (OpscopeMonitorOptionsSetLevel(options,
