@@ -106,13 +106,19 @@ class MemoryView {
     for (const MemoryUsage* side : {study_.baseline(), &study_.candidate()}) {
       if (side == nullptr) continue;
       for (const Arena* arena : LargestArenas(*side)) {
+        // The arena's size may be that of other shapes than the tensors'.
+        const std::string part =
+            arena->plan->shapes_vary
+                ? "for the first of the merged shapes, " +
+                      FormatBytes(arena->live_bytes[arena->peak_step])
+                : fmt::format("{} of the arena's {}",
+                              FormatBytes(arena->live_bytes[arena->peak_step]),
+                              FormatBytes(arena->layout->memory->arena_bytes));
         lines.push_back(
-            fmt::format("The peak{}{}: {} of the arena's {} are alive at step "
+            fmt::format("The peak{}{}: {} are alive at step "
                         "{} of {} (nodes {}).",
-                        Of(*arena), Whose(*side),
-                        FormatBytes(arena->live_bytes[arena->peak_step]),
-                        FormatBytes(arena->layout->memory->arena_bytes),
-                        arena->peak_step, arena->live_bytes.size(),
+                        Of(*arena), Whose(*side), part, arena->peak_step,
+                        arena->live_bytes.size(),
                         FormatRanges(arena->NodesAt(arena->peak_step))));
       }
     }
