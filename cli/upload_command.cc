@@ -172,9 +172,7 @@ class Upload {
                      std::max<int32_t>(left.count(), 1), [] { return false; });
       if (outcome.action != Action::kRetry) return outcome;
       const std::chrono::nanoseconds wait(
-          outcome.retry_after_ns.value_or(0) > 0
-              ? *outcome.retry_after_ns
-              : otlp::BackoffNs(kFirstBackoffNs, failures));
+          otlp::WaitNsAfter(outcome, kFirstBackoffNs, failures));
       if (std::chrono::steady_clock::now() + wait >= deadline) return outcome;
       Say(fmt::format("{}; trying again in {}", outcome.message,
                       analysis::FormatDuration(wait.count())));

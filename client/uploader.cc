@@ -167,9 +167,7 @@ void Uploader::BackOff(otlp::Signal signal, const otlp::Outcome& outcome) {
                                 ? kFirstBackoffAfterRefusalNs
                                 : kFirstBackoffNs;
   ++state.backoff.failures;
-  state.wait_ns = asked_ns > 0
-                      ? asked_ns
-                      : otlp::BackoffNs(first_ns, state.backoff.failures);
+  state.wait_ns = otlp::WaitNsAfter(outcome, first_ns, state.backoff.failures);
   state.backoff.own_unix_ns = now + state.wait_ns;
   state.backoff.server_unix_ns = asked_ns > 0 ? now + asked_ns : 0;
   spool_.WriteBackoff(signal, state.backoff);

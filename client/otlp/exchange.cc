@@ -164,7 +164,10 @@ Outcome Outcome::Of(const HttpResponse& response, uint64_t now_unix_ns) {
   return outcome;
 }
 
-uint64_t BackoffNs(uint64_t first_ns, uint64_t failures) {
+uint64_t WaitNsAfter(const Outcome& outcome, uint64_t first_ns,
+                     uint64_t failures) {
+  if (const uint64_t asked_ns = outcome.retry_after_ns.value_or(0))
+    return asked_ns;
   constexpr uint64_t kLongestNs = 900 * kNsPerSecond;
   uint64_t ns = first_ns;
   for (uint64_t i = 1; i < failures && ns < kLongestNs; ++i) ns += ns / 2;

@@ -83,9 +83,11 @@ struct Outcome {
 
 inline constexpr uint64_t kMaxWaitNs = 3'600'000'000'000;
 
-// After so many failures in a row: from `first_ns`, half as much again each
-// time, up to a quarter of an hour, and then varied by up to half.
-uint64_t BackoffNs(uint64_t first_ns, uint64_t failures);
+// The wait after `outcome`, the last of so many failures in a row. It is what
+// the server asked for. Otherwise it starts at `first_ns`, grows by half each
+// time up to a quarter of an hour, and is then varied by up to half.
+uint64_t WaitNsAfter(const Outcome& outcome, uint64_t first_ns,
+                     uint64_t failures);
 
 // Takes at most `time_left_ms`, unless that is 0.
 Outcome Send(const Request& request, const Config& config,
