@@ -22,7 +22,43 @@ void RunWindows(test::Interpreter& interpreter, int windows, int inferences) {
   }
 }
 
-void MeasureSize(const char* model, bool has_xnnpack) {
+// What an app does with one interpreter, and the heap that it may cost.
+struct Use {
+  const char* name;
+  void (*run)(test::Interpreter&);
+  double target_kib;
+  double target_kib_per_node;
+};
+
+constexpr Use kOneShape = {
+    "one shape",
+    [](test::Interpreter& interpreter) { RunWindows(interpreter, 3, 20); }, 128,
+    1};
+
+constexpr Use kManyShapes = {"300 shapes",
+                             [](test::Interpreter& interpreter) {
+                               for (int rows = 1; rows <= 300; ++rows) {
+                                 interpreter.Resize(0, {rows, 4});
+                                 interpreter.Reset();
+                                 interpreter.Run(5);
+                                 if (rows % 100 == 0) DefaultClient().Flush(0);
+                               }
+                             },
+                             256, 3};
+
+constexpr Use kEverySignature = {
+    "20 signatures",
+    [](test::Interpreter& interpreter) {
+      for (int run = 0; run < 60; ++run) {
+        interpreter.SelectSignature(fmt::format("s{}", run % 20));
+        interpreter.Reset();
+        interpreter.Run(20);
+        if (run % 20 == 19) DefaultClient().Flush(0);
+      }
+    },
+    256, 1.25};
+
+void MeasureSize(const char* model, bool has_xnnpack, const Use& use) {
   double kib = 0;
   size_t nodes = 0;
   for (const bool is_monitored : {false, true}) {
@@ -33,13 +69,27 @@ void MeasureSize(const char* model, bool has_xnnpack) {
     const auto xnnpack = test::Xnnpack();
     test::Interpreter interpreter(
         model, monitor.get(), std::vector(has_xnnpack ? 1 : 0, xnnpack.get()));
-    RunWindows(interpreter, 3, 20);
+    use.run(interpreter);
     kib = HeapKib() - before - kib;
     nodes = monitor.GetPlacement().size();
   }
-  fmt::print("  {:28}{:8}{:5} nodes {:8.0f} KiB", model,
-             has_xnnpack ? "XNNPACK" : "CPU", nodes, kib);
-  Judge(kib, 128 + 3 * static_cast<double>(nodes));
+  fmt::print("  {:28}{:8}{:14}{:5} nodes {:8.0f} KiB", model,
+             has_xnnpack ? "XNNPACK" : "CPU", use.name, nodes, kib);
+  Judge(kib,
+        use.target_kib + use.target_kib_per_node * static_cast<double>(nodes));
+}
+
+void MeasureDeletedMonitors() {
+  DefaultClient().Flush(0);
+  const double before = HeapKib();
+  for (int i = 0; i < 300; ++i) {
+    Monitor monitor = DefaultClient().CreateMonitor(test::kFace);
+    const auto xnnpack = test::Xnnpack();
+    test::Interpreter(test::kFace, monitor.get(), {xnnpack.get()}).Run();
+  }
+  const double kib = HeapKib() - before;
+  fmt::print("  300 deleted monitors of {}: {:.0f} KiB", test::kFace, kib);
+  Judge(kib, 4096);
 }
 
 void MeasureGrowth(int rounds) {
@@ -69,10 +119,13 @@ void MeasureGrowth(int rounds) {
 
 void MeasureMemory(int rounds) {
   fmt::print("\nHeap memory\n");
-  for (const char* model : {"three", test::kFace, "chain_1000"}) {
-    MeasureSize(model, /*has_xnnpack=*/false);
-    MeasureSize(model, /*has_xnnpack=*/true);
+  for (const bool has_xnnpack : {false, true}) {
+    for (const char* model : {"three", test::kFace, "chain_1000"})
+      MeasureSize(model, has_xnnpack, kOneShape);
+    MeasureSize("chain_1000", has_xnnpack, kManyShapes);
+    MeasureSize("twenty_signatures", has_xnnpack, kEverySignature);
   }
+  MeasureDeletedMonitors();
   MeasureGrowth(rounds);
 }
 
