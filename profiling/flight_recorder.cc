@@ -37,7 +37,7 @@ void FlightRecorder::Reserve(size_t spans) {
   const size_t needed = kExtraWords + kWordsPerSpan * (reserved_spans_ + spans);
   if (needed > had) {
     // A model may have hundreds of small subgraphs, which come one by one.
-    const size_t capacity = std::max(needed, had + had / 4);
+    const size_t capacity = std::max(needed, had + had / 8);
     std::unique_ptr<uint32_t[]> words(new uint32_t[capacity * kSlots]);
     for (size_t i = 0; i < kSlots; ++i) {
       Flight& flight = flights_[i];

@@ -25,16 +25,18 @@ class Flight {
   void AddChain(uint32_t first_step, uint64_t start, const uint64_t* ends,
                 size_t steps) {
     const uint64_t origin = start_ticks_;
-    MakeFit(platform::Elapsed(origin, std::max(start, ends[steps - 1])));
+    const uint64_t last =
+        platform::Elapsed(origin, std::max(start, ends[steps - 1]));
+    MakeFit(last);
     uint32_t* const words = AddRecord(first_step, steps, 1 + steps);
     if (words == nullptr) return;
     const uint32_t shift = shift_;
-    const auto narrow = [=](uint64_t ticks) {
-      return std::min<uint64_t>(platform::Elapsed(origin, ticks) >> shift,
-                                UINT32_MAX);
-    };
-    words[0] = narrow(start);
-    for (size_t i = 0; i < steps; ++i) words[1 + i] = narrow(ends[i]);
+    words[0] = platform::Elapsed(origin, start) >> shift;
+    // If the clock jumped, these may wrap; reading limits them to the last.
+#pragma GCC unroll 4
+    for (size_t i = 1; i < steps; ++i)
+      words[i] = (ends[i - 1] - origin) >> shift;
+    words[steps] = last >> shift;
   }
   // `id` is a KernelId.
   void AddKernel(uint32_t step, uint32_t id, uint64_t ns) {
@@ -55,9 +57,12 @@ class Flight {
       const uint32_t step = record[0] >> kCountBits;
       const uint32_t count = record[0] & kMaxCount;
       if (count == 0) visit(report::Span(0, widen(record[2]), step, record[1]));
+      const auto ns_at = [&](uint32_t i) {
+        return rate.ToNs(widen(std::min(record[1 + i], record[1 + count])));
+      };
       for (uint32_t i = 0; i < count; ++i) {
-        const uint64_t start = rate.ToNs(widen(record[1 + i]));
-        const uint64_t end = rate.ToNs(widen(record[2 + i]));
+        const uint64_t start = ns_at(i);
+        const uint64_t end = ns_at(i + 1);
         visit(report::Span(start, platform::Elapsed(start, end), step + i, 0));
       }
     }

@@ -34,7 +34,7 @@ const PlanStats::Kernel* PlanStats::FindOrAddKernel(Partition& partition,
   }
   if (kernel_count_ == kMaxKernelsPerPlan) return nullptr;
   if (free_series_ == 0) {
-    const size_t size = std::max<size_t>(kernel_count_ / 4, 8);
+    const size_t size = std::max<size_t>(kernel_count_ / 16, 8);
     flights_.Reserve(size);
     kernel_tables_.emplace_back(size);
     free_series_ = size;

@@ -44,6 +44,19 @@ TEST(AFlight, KeepsTimesThatPass32Bits) {
   EXPECT_EQ(spans[3].ns(), NsOf(12288 + kLongTicks) - NsOf(12288));
 }
 
+TEST(AFlight, KeepsSpansWithinTheirChainWhenTheClockJumpsBack) {
+  FlightRecorder recorder;
+  recorder.Reserve(3);
+  Flight& flight = recorder.Resume(kStartTicks, /*from_start=*/true);
+  const std::array<uint64_t, 3> ends = {kStartTicks + 100, kStartTicks - 5,
+                                        kStartTicks + 9000};
+  flight.AddChain(0, kStartTicks, ends.data(), ends.size());
+  const std::vector<report::Span> spans = LatestOf(recorder).spans;
+  ASSERT_EQ(spans.size(), 3U);
+  for (const report::Span& span : spans)
+    EXPECT_LE(span.start_ns() + span.ns(), NsOf(9000));
+}
+
 TEST(AFlight, KeepsItsSpansWhenRoomIsMadeForMore) {
   FlightRecorder recorder;
   Flight& flight = recorder.Resume(kStartTicks, /*from_start=*/true);
