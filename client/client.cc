@@ -61,13 +61,19 @@ void RemoveIdle(report::List<T>& list) {
              list.end());
 }
 
+// By the app, which leaves the client as its last owner.
+template <typename Source>
+bool IsDeleted(const std::shared_ptr<Source>& source) {
+  return source.use_count() == 1;
+}
+
 // Moves their figures to `window`, and lets go of those that the app has
 // deleted.
 template <typename Source>
 void TakeFrom(std::vector<std::shared_ptr<Source>>& sources, bool only_deleted,
               report::ReportT& window) {
   for (auto source = sources.begin(); source != sources.end();) {
-    const bool is_deleted = source->use_count() == 1;
+    const bool is_deleted = IsDeleted(*source);
     if (only_deleted && !is_deleted) {
       ++source;
       continue;
@@ -231,11 +237,10 @@ report::ReportT Client::TakeOpenWindow() {
 }
 
 void Client::ReleaseDeleted() {
-  const auto is_deleted = [](const auto& each) {
-    return each.use_count() == 1;
-  };
-  if (std::none_of(monitors_.begin(), monitors_.end(), is_deleted) &&
-      std::none_of(pipelines_.begin(), pipelines_.end(), is_deleted)) {
+  if (std::none_of(monitors_.begin(), monitors_.end(),
+                   IsDeleted<monitor::Monitor>) &&
+      std::none_of(pipelines_.begin(), pipelines_.end(),
+                   IsDeleted<monitor::PipelineReporter>)) {
     return;
   }
   ++broken_windows_;  // Until this one is safe again.

@@ -29,8 +29,6 @@ constexpr uint64_t kPartialLifeSeconds = 60;
 constexpr uint64_t kRoomForLosses = 512;
 constexpr int kPrivate = S_IRUSR | S_IWUSR;
 
-uint64_t Distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
-
 // A device without a battery for its clock starts in 1970, or in 2000.
 constexpr uint64_t kYear2020Ns = 1'577'836'800 * kNsPerSecond;
 
@@ -224,7 +222,8 @@ void Spool::RemovePartials(uint64_t min_age_seconds) const {
     struct stat status = {};
     if (platform::HasEnds(name, ".", report::kPartialExtension) &&
         lstat(path.c_str(), &status) == 0 &&
-        Distance(status.st_mtime, platform::UnixNs() / kNsPerSecond) >=
+        platform::Distance(status.st_mtime,
+                           platform::UnixNs() / kNsPerSecond) >=
             min_age_seconds) {
       unlink(path.c_str());
     }

@@ -32,6 +32,10 @@ constexpr Bytes kDefaultBudget = {256 << 10, 3 << 10};
 constexpr Bytes kMonitorCost = {128 << 10, 128};
 constexpr Bytes kPlanCost = {28 << 10, 850};
 
+// Both leave each placement a plan for its other shapes.
+constexpr uint32_t kMaxPlansForAFirstShape = profiling::kMaxPlans / 2;
+constexpr uint32_t kMaxPlansForALaterShape = profiling::kMaxPlans / 4;
+
 }  // namespace
 
 Catalog::Catalog(std::string_view expected_delegate, uint64_t memory_budget)
@@ -117,9 +121,8 @@ bool Catalog::HasRoomForExactShapes(uint64_t placement_key) const {
   plans_.ForEach([&](const Plan& plan) {
     if (plan.placement_key == placement_key && plans++ == 0) first = &plan;
   });
-  // Each placement may still need a plan for its other shapes.
-  if (first == nullptr) return plans_.size() < profiling::kMaxPlans / 2;
-  if (plans_.size() >= profiling::kMaxPlans / 4) return false;
+  if (first == nullptr) return plans_.size() < kMaxPlansForAFirstShape;
+  if (plans_.size() >= kMaxPlansForALaterShape) return false;
 
   uint64_t model_nodes = 0;
   uint64_t own_nodes = 0;

@@ -107,8 +107,8 @@ Period Period::Next() const {
   const uint64_t length_ns =
       std::max<uint64_t>(next.end_uptime_ns - end_uptime_ns, 1);
   next.start_unix_ns = Elapsed(length_ns, next.end_unix_ns);
-  const auto [earlier, later] = std::minmax(next.start_unix_ns, end_unix_ns);
-  if (later - earlier < kSmallestJumpNs && end_unix_ns < next.end_unix_ns)
+  if (Distance(next.start_unix_ns, end_unix_ns) < kSmallestJumpNs &&
+      end_unix_ns < next.end_unix_ns)
     next.start_unix_ns = end_unix_ns;
   return next;
 }

@@ -120,6 +120,11 @@ inline uint64_t Elapsed(uint64_t start, uint64_t end) {
   return end > start ? end - start : 0;
 }
 
+// Between two times, whichever is the later.
+inline uint64_t Distance(uint64_t a, uint64_t b) {
+  return a > b ? a - b : b - a;
+}
+
 }  // namespace opscope::platform
 
 #endif  // OPSCOPE_PLATFORM_CLOCK_H_

@@ -8,11 +8,11 @@
 namespace opscope::profiling {
 namespace {
 
+using platform::Distance;
+
 constexpr size_t kWordsPerSpan = 3;
 // Room for a short loop.
 constexpr size_t kExtraWords = 384;
-
-uint64_t Distance(uint64_t a, uint64_t b) { return a > b ? a - b : b - a; }
 
 }  // namespace
 

@@ -63,8 +63,7 @@ struct Outcome {
     // The server will never take it, or may have stored a part of it.
     kDiscard,
     // The address or the credentials are wrong. Nothing was stored, so it can
-    // be
-    // sent again once somebody has put that right.
+    // be sent again once somebody has put that right.
     kRefused,
   };
 
