@@ -4,7 +4,9 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <optional>
 #include <thread>
+#include <vector>
 
 #include "opscope/tests/support/client_fixture.h"
 #include "opscope/tests/support/file_faults.h"
@@ -158,6 +160,24 @@ TEST_F(BreadcrumbTest, LaterInferencesAndShapesTouchNoFileAndIdleHoldsNone) {
   interpreter.Run(1000);
   EXPECT_EQ(counter.count(), 0U);
   EXPECT_FALSE(std::filesystem::exists(folder));
+}
+
+TEST_F(BreadcrumbTest, IsTheOnlyFileOnDiskThatSetUpAndFirstInferencesOpen) {
+  Client client(folder, Options(kOpscopeConsentUnknown));
+  Monitor monitor = client.CreateMonitor("detector");
+  const auto xnnpack = Xnnpack();
+  const FileFaults watch(UINT64_MAX, /*persist=*/false, 0);
+  std::optional<Interpreter> interpreter;
+  {
+    const ScopedPhase phase(monitor, kOpscopePhaseCreation);
+    interpreter.emplace("mixed", monitor.get(), std::vector{xnnpack.get()});
+  }
+  interpreter->Run(10);
+  const auto is_breadcrumb =
+      ::testing::StartsWith((folder / "running-").string());
+  EXPECT_THAT(watch.opened(), ::testing::Contains(is_breadcrumb).Times(1 + 3));
+  EXPECT_THAT(watch.opened(), ::testing::Each(::testing::AnyOf(
+                                  is_breadcrumb, "/proc/self/statm")));
 }
 
 TEST_F(BreadcrumbTest, EmptyingItsFileInMidInferenceHarmsNothing) {

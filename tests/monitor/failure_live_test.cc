@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <cstdarg>
 #include <thread>
 
 #include "opscope/tests/support/harness.h"
@@ -12,6 +13,28 @@ namespace opscope::test {
 namespace {
 
 using report::EventKind;
+
+void SayAsTheRuntime(Monitor* monitor, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  OpscopeMonitorReportError(monitor->get(), format, arguments);
+  va_end(arguments);
+}
+
+TEST(Failure, ItsMessageKeepsNoPathInTheReport) {
+  Monitor monitor("three");
+  ScriptedDelegate delegate({1});
+  delegate.on_invoke = [&](TfLiteContext*) {
+    SayAsTheRuntime(&monitor, "no fp16/int8 kernel in %s",
+                    "/home/user/cache.bin");
+    return kTfLiteError;
+  };
+  Interpreter interpreter("three", monitor.get(), {delegate.get()});
+  EXPECT_NE(interpreter.Invoke(), runtime::kOk);
+  const Snapshot report(monitor);
+  EXPECT_EQ(report.Events(EventKind::Failure).at(0)->message,
+            "no fp16/int8 kernel in <path>");
+}
 
 TEST(Failure, NamesTheNodeAndStaysOutOfThePercentiles) {
   Monitor monitor("modulo");

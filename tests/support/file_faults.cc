@@ -20,6 +20,10 @@ FileFaults::FileFaults(uint64_t fail_at, bool persist, int error)
 
 FileFaults::~FileFaults() { current = nullptr; }
 
+void FileFaults::NoteOpen(const char* path) {
+  if (current != nullptr) current->opened_.emplace_back(path);
+}
+
 bool FileFaults::Fails() {
   if (current == nullptr) return false;
   ++current->count_;
@@ -41,8 +45,6 @@ bool FileFaults::Fails() {
                                               : __real_##name arguments; \
   }
 
-OPSCOPE_WRAP(int, open, -1, (const char* path, int flags, int mode),
-             (path, flags, mode))
 OPSCOPE_WRAP(ssize_t, write, -1, (int file, const void* data, size_t size),
              (file, data, size))
 OPSCOPE_WRAP(ssize_t, pread, -1, (int file, void* data, size_t size, off_t at),
@@ -57,6 +59,13 @@ OPSCOPE_WRAP(int, unlink, -1, (const char* path), (path))
 OPSCOPE_WRAP(int, mkdir, -1, (const char* path, mode_t mode), (path, mode))
 OPSCOPE_WRAP(int, flock, -1, (int file, int operation), (file, operation))
 OPSCOPE_WRAP(DIR*, opendir, nullptr, (const char* path), (path))
+
+extern "C" int __real_open(const char* path, int flags, int mode);
+extern "C" int __wrap_open(const char* path, int flags, int mode) {
+  opscope::test::FileFaults::NoteOpen(path);
+  return opscope::test::FileFaults::Fails() ? -1
+                                            : __real_open(path, flags, mode);
+}
 
 extern "C" int __real_close(int file);
 extern "C" int __wrap_close(int file) {
