@@ -7,7 +7,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "opscope/report/file.h"
+#include "opscope/report/read.h"
+#include "opscope/report/write.h"
 
 int main(int argc, char** argv) {
   namespace report = opscope::report;

@@ -16,7 +16,7 @@
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
 #include "opscope/platform/mutex.h"
-#include "opscope/report/file.h"
+#include "opscope/report/read.h"
 
 namespace {
 

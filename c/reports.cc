@@ -5,7 +5,7 @@
 
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
-#include "opscope/report/file.h"
+#include "opscope/report/write.h"
 
 namespace opscope::c {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/render/format.h"
-#include "opscope/report/file.h"
+#include "opscope/report/write.h"
 
 namespace opscope::cli {
 

@@ -18,7 +18,8 @@
 #include "opscope/cli/output.h"
 #include "opscope/cli/subgraph_names.h"
 #include "opscope/cli/supervisor.h"
-#include "opscope/report/file.h"
+#include "opscope/report/read.h"
+#include "opscope/report/write.h"
 
 namespace opscope::cli {
 namespace {

@@ -17,7 +17,7 @@
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
 #include "opscope/client/uploader.h"
-#include "opscope/report/file.h"
+#include "opscope/report/read.h"
 
 namespace opscope::cli {
 namespace {

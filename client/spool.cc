@@ -13,8 +13,9 @@
 
 #include "opscope/platform/clock.h"
 #include "opscope/platform/system.h"
-#include "opscope/report/file.h"
 #include "opscope/report/merge.h"
+#include "opscope/report/read.h"
+#include "opscope/report/write.h"
 
 namespace opscope::client {
 namespace {

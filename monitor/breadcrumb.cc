@@ -12,7 +12,8 @@
 
 #include "opscope/platform/clock.h"
 #include "opscope/platform/files.h"
-#include "opscope/report/file.h"
+#include "opscope/report/read.h"
+#include "opscope/report/write.h"
 
 namespace opscope::monitor {
 namespace {

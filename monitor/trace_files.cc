@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "opscope/platform/system.h"
-#include "opscope/report/file.h"
 #include "opscope/report/merge.h"
+#include "opscope/report/write.h"
 
 namespace opscope::monitor {
 

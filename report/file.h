@@ -1,5 +1,5 @@
-// Reports as bytes and as files; docs/report-format.md gives the layout.
-// Functions that can fail return false and say why in `error`.
+// What writing and reading a report's file share. docs/report-format.md gives
+// the layout.
 
 #ifndef OPSCOPE_REPORT_FILE_H_
 #define OPSCOPE_REPORT_FILE_H_
@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "opscope/report/schema.h"
 
@@ -20,32 +19,25 @@ inline constexpr std::string_view kReportExtension = ".opscope";
 // Ends the name of a file that is still being written.
 inline constexpr std::string_view kPartialExtension = ".partial";
 
-std::string Serialize(const ReportT& report);
+// A FlatBuffer starts with the first two fields. The root's offset skips the
+// others, so stock FlatBuffers tools read the file too.
+struct Header {
+  uint32_t root_offset;
+  char identifier[4];
+  uint32_t version;
+  uint32_t size;
+  uint64_t checksum;
+};
+static_assert(sizeof(Header) == 24 && FLATBUFFERS_LITTLEENDIAN);
 
-// Verifies identifier, version, length, checksum, structure and consistency.
-bool Parse(std::string_view bytes, ReportT& report, std::string& error);
+inline constexpr size_t kPrefixBytes = offsetof(Header, version);
 
-// As Parse; the message names the file.
-bool ReadReport(const std::string& path, ReportT& report, std::string& error);
+// Of a whole file, which has a header.
+uint64_t Checksum(std::string_view bytes);
 
-// The snapshots of a file's models and pipelines, without the cost of unpacking
-// it. Empty if ReadReport would refuse it as damaged or unreadable.
-std::vector<Snapshot> ReadSnapshots(const std::string& path);
-
-// Whether the file starts as a report does.
-bool HasReportIdentifier(const std::string& path);
-
-// Whether writing a report there destroys no file of another kind.
-bool IsFreeForReport(const std::string& path);
-
-// Replaces a regular file in one step, so that readers never see a part and a
-// failure leaves the old file. Links, pipes and devices are written in place.
-// `mode` is that of a new file, less the umask.
-bool WriteFile(const std::string& path, std::string_view bytes,
-               std::string& error, int mode = 0666);
-
-// All of `bytes` to an open file. On failure, `errno` says why.
-bool WriteAll(int file, std::string_view bytes);
+// Sets `error` to the action, the path and what `errno` says. Returns false.
+bool FailWithErrno(const char* action, const std::string& path,
+                   std::string& error);
 
 }  // namespace opscope::report
 

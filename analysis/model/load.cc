@@ -8,8 +8,8 @@
 #include "opscope/analysis/attribution/attribution.h"
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/model/snapshots.h"
-#include "opscope/report/file.h"
 #include "opscope/report/merge.h"
+#include "opscope/report/read.h"
 
 namespace opscope::analysis {
 namespace {

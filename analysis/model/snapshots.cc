@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "opscope/report/file.h"
+#include "opscope/report/read.h"
 
 namespace opscope::analysis {
 

@@ -13,7 +13,7 @@
 
 #include "opscope/cc/client.h"
 #include "opscope/cc/delegate.h"
-#include "opscope/report/file.h"
+#include "opscope/report/read.h"
 #include "tensorflow/lite/c/c_api.h"
 #include "tensorflow/lite/c/c_api_experimental.h"
 

@@ -1,12 +1,12 @@
-#include "opscope/report/file.h"
-
 #include <gmock/gmock.h>
 
 #include <functional>
 
 #include "opscope/report/hash.h"
 #include "opscope/report/merge.h"
+#include "opscope/report/read.h"
 #include "opscope/report/series.h"
+#include "opscope/report/write.h"
 
 namespace opscope::report {
 namespace {
