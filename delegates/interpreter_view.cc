@@ -5,7 +5,6 @@
 
 #include "opscope/delegates/input_shapes.h"
 #include "opscope/delegates/memory_plan.h"
-#include "opscope/delegates/probe.h"
 #include "opscope/report/hash.h"
 #include "opscope/runtime/names.h"
 
@@ -47,25 +46,27 @@ std::unique_ptr<Plan::Observed> Observe(
 void InterpreterView::AddSubgraph(runtime::Context* context, int32_t index) {
   if (profilers_.size() <= static_cast<size_t>(index))
     profilers_.resize(index + 1);
-  profilers_[index] = std::make_unique<SubgraphProfiler>(*this, context, index);
+  profilers_[index] =
+      std::make_unique<SubgraphProfiler>(*this, probe_, context, index);
   SubgraphProfiler& subgraph_profiler = *profilers_[index];
-  Catalog& catalog = probe_.catalog();
+  Catalog& catalog = probe_.catalog;
   try {
     if (const profiling::Graph* graph =
             catalog.InternGraph(subgraph_profiler.live())) {
-      subgraph_profiler.undelegated_placement_ =
+      subgraph_profiler.notes().undelegated_placement =
           catalog.InternPlacement(subgraph_profiler.live(), *graph);
-      subgraph_profiler.placement_ = subgraph_profiler.undelegated_placement_;
+      subgraph_profiler.notes().placement =
+          subgraph_profiler.notes().undelegated_placement;
     }
   } catch (const std::bad_alloc&) {
-    subgraph_profiler.placement_ =
-        nullptr;  // The subgraph profiler stays, for its guard.
+    // The subgraph profiler stays, for its guard.
+    subgraph_profiler.notes().placement = nullptr;
   }
 }
 
 void InterpreterView::MarkStale(SubgraphProfiler& subgraph_profiler) {
-  subgraph_profiler.stale_ = stale_ = true;
-  CloseFastPath();
+  subgraph_profiler.notes().stale = stale_ = true;
+  probe_.CloseFastPath();
 }
 
 void InterpreterView::MarkAllStale() {
@@ -74,39 +75,37 @@ void InterpreterView::MarkAllStale() {
   }
 }
 
-void InterpreterView::CloseFastPath() { probe_.CloseFastPath(); }
-
 void InterpreterView::Rescan(SubgraphProfiler& subgraph_profiler) noexcept {
-  subgraph_profiler.stale_ = false;
+  subgraph_profiler.notes().stale = false;
   plan_ = nullptr;
   subgraph_profiler.gpu_guard().ShowProfiler();
-  probe_.labels().Apply(subgraph_profiler);
-  if (subgraph_profiler.undelegated_placement_ == nullptr) {
+  labels_.Apply(subgraph_profiler);
+  if (subgraph_profiler.notes().undelegated_placement == nullptr) {
     RestoreBrackets(subgraph_profiler.live(),
                     Ints(subgraph_profiler.live().ExecutionPlan()));
     return;
   }
   try {
-    subgraph_profiler.placement_ = probe_.catalog().InternPlacement(
+    subgraph_profiler.notes().placement = probe_.catalog.InternPlacement(
         subgraph_profiler.live(),
-        *subgraph_profiler.undelegated_placement_->graph);
+        *subgraph_profiler.notes().undelegated_placement->graph);
   } catch (const std::bad_alloc&) {
-    subgraph_profiler.placement_ = nullptr;
+    subgraph_profiler.notes().placement = nullptr;
   }
 }
 
 const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
   SubgraphProfiler* entry = ProfilerOf(subgraph);
-  if (entry != nullptr && entry->undelegated_placement_ != nullptr) {
-    const uint64_t shapes =
-        HashInputShapes(entry->live(), *entry->undelegated_placement_->graph);
+  if (entry != nullptr && entry->notes().undelegated_placement != nullptr) {
+    const uint64_t shapes = HashInputShapes(
+        entry->live(), *entry->notes().undelegated_placement->graph);
     // A resize can repartition the graph with no word to the probe.
-    if (std::exchange(entry->input_shapes_, shapes) != shapes)
+    if (std::exchange(entry->notes().input_shapes, shapes) != shapes)
       MarkStale(*entry);
   }
   if (std::exchange(stale_, false)) {
     for (const auto& subgraph_profiler : profilers_) {
-      if (subgraph_profiler != nullptr && subgraph_profiler->stale_)
+      if (subgraph_profiler != nullptr && subgraph_profiler->notes().stale)
         Rescan(*subgraph_profiler);
     }
   }
@@ -121,23 +120,24 @@ const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
       plan_ = nullptr;
     }
   }
-  return plan_ != nullptr ? *plan_ : probe_.catalog().unknown_plan();
+  return plan_ != nullptr ? *plan_ : probe_.catalog.unknown_plan();
 }
 
 const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
   report::Hasher any_shapes;
-  Catalog& catalog = probe_.catalog();
+  Catalog& catalog = probe_.catalog;
   const int32_t threads = entry.live().context()->recommended_num_threads;
-  any_shapes.Add(probe_.runtime_version())
+  any_shapes.Add(probe_.runtime_version)
       .Add(catalog.expected_delegate())
-      .Add(probe_.blind_spots())
+      .Add(probe_.blind_spots)
       .Add(entry.index())
       .Add(threads);
   for (size_t i = 0; i < profilers_.size(); ++i) {
     if (PlacementAt(i) == nullptr) return nullptr;
     any_shapes.Add(PlacementAt(i)->key);
   }
-  uint64_t key = report::Hasher(any_shapes).Add(entry.input_shapes_).value();
+  uint64_t key =
+      report::Hasher(any_shapes).Add(entry.notes().input_shapes).value();
   if (const Plan* known = catalog.FindPlan(key)) return known;
   if (const Plan* merged = catalog.FindPlan(any_shapes.value())) return merged;
   if (!catalog.has_room_for_plans()) return nullptr;
@@ -151,11 +151,11 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
     description.shapes_vary = true;
   }
   description.key = key;
-  description.runtime_version = probe_.runtime_version();
+  description.runtime_version = probe_.runtime_version;
   description.expected_delegate = catalog.expected_delegate();
   description.entry_subgraph = entry.index();
   description.threads = threads;
-  description.blind_spots = probe_.blind_spots();
+  description.blind_spots = probe_.blind_spots;
   WeightsCounter weights;
   for (const auto& subgraph_profiler : profilers_) {
     if (subgraph_profiler != nullptr) weights.Add(subgraph_profiler->live());
@@ -175,7 +175,7 @@ InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
 InterpreterView::Delegation InterpreterView::OnDelegation(
     SubgraphProfiler& subgraph_profiler, uint32_t code) noexcept {
   Delegation delegation;
-  delegation.ordinal = subgraph_profiler.delegations_++;
+  delegation.ordinal = subgraph_profiler.notes().delegations++;
   if (delegation.ordinal == 0) return delegation;
   if (std::exchange(delegate_is_named_, false))
     delegation.delegate = delegate_name_;
@@ -184,7 +184,8 @@ InterpreterView::Delegation InterpreterView::OnDelegation(
   if (code == runtime::kDelegateError) {
     // The runtime is about to remove every delegate from every subgraph.
     for (const auto& other : profilers_) {
-      if (other != nullptr) other->placement_ = other->undelegated_placement_;
+      if (other != nullptr)
+        other->notes().placement = other->notes().undelegated_placement;
     }
     MarkAllStale();
   }
@@ -197,9 +198,9 @@ InterpreterView::Delegation InterpreterView::OnDelegation(
     delegation.claimed += step->partition->nodes.size();
     if (delegation.delegate == runtime::kXnnpackDelegate &&
         code == runtime::kOk) {
-      subgraph_profiler.xnnpack_timers_.Find(
+      subgraph_profiler.xnnpack_timers().Find(
           subgraph_profiler.live().NodeAt(step->node).node->user_data,
-          probe_.runtime_version());
+          probe_.runtime_version);
     }
   }
   return delegation;
@@ -217,7 +218,6 @@ void InterpreterView::NameDelegate(std::string_view name) noexcept {
 void InterpreterView::OnGpuDelegatePrepared(
     SubgraphProfiler& subgraph_profiler) {
   NameDelegate(runtime::kGpuDelegate);
-  subgraph_profiler.gpu_guard().HideProfiler();
   MarkStale(subgraph_profiler);
 }
 
@@ -230,7 +230,7 @@ void InterpreterView::OnSubgraphRan(
   const auto* observed = subgraph.observed.load(std::memory_order_acquire);
   try {
     if (observed == nullptr) {
-      if (subgraph_profiler.stale_ ||
+      if (subgraph_profiler.notes().stale ||
           subgraph_profiler.placement() != subgraph.placement)
         return;
       auto first = Observe(subgraph_profiler, *subgraph.placement);
@@ -256,7 +256,7 @@ bool InterpreterView::HiddenWorkFollows(
   const SubgraphPlacement* placement = subgraph_profiler.placement();
   const int32_t position =
       placement != nullptr ? placement->PositionOf(node) : -1;
-  if (position < 0 || subgraph_profiler.stale_) return true;
+  if (position < 0 || subgraph_profiler.notes().stale) return true;
   if (static_cast<size_t>(position) + 1 ==
       placement->description.steps.size()) {
     return false;
@@ -276,7 +276,7 @@ bool InterpreterView::HiddenWorkFollows(
 
 const SubgraphPlacement* InterpreterView::PlacementAt(size_t subgraph) const {
   return profilers_[subgraph] != nullptr ? profilers_[subgraph]->placement()
-                                         : &probe_.catalog().empty_placement();
+                                         : &probe_.catalog.empty_placement();
 }
 
 uint64_t InterpreterView::fingerprint() const {

@@ -10,14 +10,14 @@
 #include <string_view>
 #include <vector>
 
+#include "opscope/delegates/catalog.h"
 #include "opscope/delegates/dynamic_watch.h"
+#include "opscope/delegates/partition_labels.h"
 #include "opscope/delegates/subgraph_profiler.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/profiling/plan.h"
 
 namespace opscope::delegates {
-
-class Probe;
 
 // Methods read the runtime's memory, so they may be called only from a callback
 // of this interpreter, and not from inside a delegate's Prepare. None throws:
@@ -41,9 +41,12 @@ class InterpreterView {
     uint32_t earlier = 0;
   };
 
-  explicit InterpreterView(Probe& probe) : probe_(probe) {}
+  InterpreterView(ProbeContext& probe, PartitionLabels& labels)
+      : probe_(probe), labels_(labels) {}
 
-  const Probe* probe() const { return &probe_; }
+  // For the probe's Prepare. It may throw std::bad_alloc.
+  void AddSubgraph(runtime::Context* context, int32_t index);
+  size_t subgraph_count() const { return profilers_.size(); }
 
   // Null for a subgraph that the probe was not shown.
   SubgraphProfiler* ProfilerOf(int64_t subgraph) const {
@@ -56,7 +59,6 @@ class InterpreterView {
   void MarkStale(SubgraphProfiler& subgraph_profiler);
   void MarkAllStale();
   bool stale() const { return stale_; }
-  void CloseFastPath();
 
   // The plan of an inference that enters at `subgraph` now.
   const profiling::Plan& PlanFor(int64_t subgraph) noexcept;
@@ -70,7 +72,7 @@ class InterpreterView {
   Delegation OnDelegation(SubgraphProfiler& subgraph_profiler,
                           uint32_t code) noexcept;
   static bool AwaitsProbeStatus(const SubgraphProfiler& subgraph_profiler) {
-    return subgraph_profiler.delegations_ == 0;
+    return subgraph_profiler.notes().delegations == 0;
   }
   // The delegate that is being prepared has said who it is. Unlike the rest,
   // these two are for use inside its Prepare.
@@ -96,15 +98,17 @@ class InterpreterView {
   // The same; empty if a subgraph could not be read.
   std::vector<const profiling::SubgraphPlacement*> Placements() const;
 
- private:
-  friend class Probe;
+  // The thread that is creating the interpreter, or 0. It is the probe's to
+  // keep.
+  uintptr_t building_thread = 0;
 
-  void AddSubgraph(runtime::Context* context, int32_t index);
+ private:
   void Rescan(SubgraphProfiler& subgraph_profiler) noexcept;
   const profiling::SubgraphPlacement* PlacementAt(size_t subgraph) const;
   const profiling::Plan* FindOrAddPlan(const SubgraphProfiler& entry);
 
-  Probe& probe_;
+  ProbeContext& probe_;
+  PartitionLabels& labels_;
   std::vector<std::unique_ptr<SubgraphProfiler>> profilers_;
   const profiling::Plan* plan_ = nullptr;
   const profiling::SizeClass* size_class_ = nullptr;
@@ -112,7 +116,6 @@ class InterpreterView {
   std::unique_ptr<DynamicWatch> dynamic_watch_;
   // Indexed by Plan::placement_id.
   std::array<uint8_t, profiling::kMaxPlans> runs_ = {};
-  uintptr_t building_thread_ = 0;
   bool stale_ = true;
   bool has_run_ = false;
   bool resizes_ = false;

@@ -8,23 +8,12 @@
 namespace opscope::delegates {
 
 Probe::Probe(Catalog& catalog, std::string_view runtime_version,
-             Listener& listener, std::atomic<uint32_t>& fast_path)
-    : catalog_(catalog),
-      listener_(listener),
-      fast_path_(fast_path),
-      runtime_version_(runtime_version) {
+             ProbeListener& listener, std::atomic<uint32_t>& fast_path)
+    : shared_{catalog, listener, fast_path, std::string(runtime_version)} {
   delegate_.data = this;
   delegate_.prepare = &Prepare;
   // Without this flag the runtime would allocate the graph and freeze it.
   delegate_.flags = runtime::kAllowDynamicTensors;
-}
-
-SubgraphProfiler* Probe::CurrentSubgraphProfiler() const {
-  SubgraphProfiler* subgraph_profiler = SubgraphProfiler::Current();
-  return subgraph_profiler != nullptr &&
-                 subgraph_profiler->view().probe() == this
-             ? subgraph_profiler
-             : nullptr;
 }
 
 std::vector<const profiling::SubgraphPlacement*> Probe::LatestPlacements()
@@ -40,9 +29,9 @@ runtime::Status Probe::Prepare(runtime::Context* context,
   auto& probe = *static_cast<Probe*>(delegate->data);
   GpuGuard::ShowProfilerOf(context);
   const SubgraphProfiler::Identity identity =
-      SubgraphProfiler::Identify(context, &probe);
-  if (identity.subgraph_profiler !=
-      nullptr) {  // Delegates are being applied again.
+      SubgraphProfiler::Identify(context, probe.shared_);
+  if (identity.subgraph_profiler != nullptr) {
+    // Delegates are being applied again.
     identity.subgraph_profiler->view().MarkStale(*identity.subgraph_profiler);
     probe.labels_.ApplyAtNextBegin(*identity.subgraph_profiler,
                                    probe.is_shared());
@@ -57,7 +46,7 @@ runtime::Status Probe::Prepare(runtime::Context* context,
   } catch (const std::bad_alloc&) {
     context->profiler = original;
     if (identity.subgraph == 0) probe.is_blind_ = true;
-    probe.listener_.OnOutOfMemory();
+    probe.shared_.listener.OnOutOfMemory();
   }
   // Without a subgraph profiler there is no guard, so delegates must not see a
   // profiler.
@@ -71,10 +60,10 @@ void Probe::AddSubgraph(runtime::Context* context, int32_t index) {
   // The runtime goes through an interpreter's subgraphs in order.
   const auto building =
       std::find_if(views_.rbegin(), views_.rend(), [](const auto& view) {
-        return view->building_thread_ == platform::CurrentThread();
+        return view->building_thread == platform::CurrentThread();
       });
   if (building != views_.rend() &&
-      (*building)->profilers_.size() <= static_cast<size_t>(index)) {
+      (*building)->subgraph_count() <= static_cast<size_t>(index)) {
     (*building)->AddSubgraph(context, index);
   }
 }
@@ -82,27 +71,23 @@ void Probe::AddSubgraph(runtime::Context* context, int32_t index) {
 InterpreterView& Probe::StartView(const runtime::Context* primary) {
   const uintptr_t thread = platform::CurrentThread();
   for (const auto& view : views_) {
-    if (view->building_thread_ == thread) view->building_thread_ = 0;
+    if (view->building_thread == thread) view->building_thread = 0;
   }
   // An interpreter whose address has been reused is gone. The first view stays,
   // since threads may hold a pointer to it.
+  const auto is_gone = [&](const std::unique_ptr<InterpreterView>& view) {
+    const SubgraphProfiler* first = view->ProfilerOf(0);
+    if (first != nullptr && first->live().context() != primary) return false;
+    labels_.Forget(*view);
+    return true;
+  };
   if (is_shared() && !views_.empty()) {
-    views_.erase(std::remove_if(views_.begin() + 1, views_.end(),
-                                [&](const auto& view) {
-                                  const SubgraphProfiler* subgraph_profiler =
-                                      view->ProfilerOf(0);
-                                  const bool is_gone =
-                                      subgraph_profiler == nullptr ||
-                                      subgraph_profiler->live().context() ==
-                                          primary;
-                                  if (is_gone) labels_.Forget(*view);
-                                  return is_gone;
-                                }),
+    views_.erase(std::remove_if(views_.begin() + 1, views_.end(), is_gone),
                  views_.end());
   }
   InterpreterView& view =
-      *views_.emplace_back(std::make_unique<InterpreterView>(*this));
-  view.building_thread_ = thread;
+      *views_.emplace_back(std::make_unique<InterpreterView>(shared_, labels_));
+  view.building_thread = thread;
   if (views_.size() == 1) {
     first_view_.store(&view, std::memory_order_release);
   } else {

@@ -15,7 +15,7 @@
 #include "opscope/delegates/catalog.h"
 #include "opscope/delegates/interpreter_view.h"
 #include "opscope/delegates/partition_labels.h"
-#include "opscope/delegates/vendor_kit.h"
+#include "opscope/delegates/probe_context.h"
 #include "opscope/platform/mutex.h"
 
 namespace opscope::delegates {
@@ -24,41 +24,24 @@ namespace opscope::delegates {
 // that interpreter's own callbacks, so they may be deleted in any order.
 class Probe {
  public:
-  // Gets what the telemetry struct has no callback for.
-  class Listener {
-   public:
-    virtual void OnVendorMessage(SubgraphProfiler& origin,
-                                 const OpscopeVendorMessage& message) = 0;
-    // A subgraph goes without a subgraph profiler.
-    virtual void OnOutOfMemory() = 0;
-
-   protected:
-    ~Listener() = default;
-  };
-
   // The probe sets `fast_path` to 0 whenever the next begin needs a closer
   // look.
-  Probe(Catalog& catalog, std::string_view runtime_version, Listener& listener,
-        std::atomic<uint32_t>& fast_path);
+  Probe(Catalog& catalog, std::string_view runtime_version,
+        ProbeListener& listener, std::atomic<uint32_t>& fast_path);
   Probe(const Probe&) = delete;
   Probe& operator=(const Probe&) = delete;
 
   runtime::Delegate* delegate() { return &delegate_; }
-  Catalog& catalog() const { return catalog_; }
-  Listener& listener() const { return listener_; }
-  const std::string& runtime_version() const { return runtime_version_; }
-  void CloseFastPath() { fast_path_.store(0, std::memory_order_relaxed); }
+  const std::string& runtime_version() const { return shared_.runtime_version; }
 
   // Only while no inference runs.
   void AddBlindSpot(report::BlindSpot spot) {
-    blind_spots_ |= static_cast<uint32_t>(spot);
+    shared_.blind_spots |= static_cast<uint32_t>(spot);
   }
-  uint32_t blind_spots() const { return blind_spots_; }
 
   // Before its first Prepare: begins and ends will come from an
   // InvokeInterceptor.
-  void SetIntercepted() { is_intercepted_ = true; }
-  bool is_intercepted() const { return is_intercepted_; }
+  void SetIntercepted() { shared_.is_intercepted = true; }
 
   PartitionLabels& labels() { return labels_; }
 
@@ -78,7 +61,16 @@ class Probe {
 
   // The subgraph profiler that this thread's current event came through, if it
   // is ours.
-  SubgraphProfiler* CurrentSubgraphProfiler() const;
+  SubgraphProfiler* CurrentSubgraphProfiler() const {
+    SubgraphProfiler* current = SubgraphProfiler::Current();
+    return current != nullptr && current->BelongsTo(shared_) ? current
+                                                             : nullptr;
+  }
+  // Whether this thread's current begin or end is a delegate's, not a node's.
+  bool IsDelegateSpan() const {
+    return shared_.delegate_spans.load(std::memory_order_relaxed) != 0 &&
+           CurrentSubgraphProfiler() != nullptr;
+  }
 
   // The placements of the interpreter that was built last. Safe from any
   // thread.
@@ -90,18 +82,13 @@ class Probe {
   void AddSubgraph(runtime::Context* context, int32_t index);
   InterpreterView& StartView(const runtime::Context* primary);
 
-  runtime::Delegate delegate_ = {};
-  Catalog& catalog_;
-  Listener& listener_;
-  std::atomic<uint32_t>& fast_path_;
-  const std::string runtime_version_;
-  uint32_t blind_spots_ = 0;
-  bool is_intercepted_ = false;
+  ProbeContext shared_;
   std::atomic<bool> is_blind_{false};
   std::atomic<bool> has_built_{false};
   std::atomic<bool> is_shared_{false};
-  PartitionLabels labels_;
   std::atomic<InterpreterView*> first_view_{nullptr};
+  runtime::Delegate delegate_ = {};
+  PartitionLabels labels_;
 
   // Taken only while an interpreter is being built, and for reports.
   mutable platform::ForkSafeMutex mutex_;

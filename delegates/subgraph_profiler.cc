@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "opscope/delegates/probe.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/runtime/names.h"
 
@@ -17,7 +16,7 @@ constexpr char kIdentifyEvent[] = "opscope::Identify";
 constexpr auto kIsInChainEvent = static_cast<Profiler::EventType>(1 << 29);
 
 struct Question {
-  const void* probe;
+  const ProbeContext* probe;
   SubgraphProfiler::Identity answer;
 };
 
@@ -44,12 +43,27 @@ class ScopedCurrent {
   Passing outer_;
 };
 
+// The same for a delegate's begin or end, which the probe counts too.
+class ScopedSpan : ScopedCurrent {
+ public:
+  ScopedSpan(SubgraphProfiler& subgraph_profiler, ProbeContext& probe,
+             Profiler::EventType type = Profiler::EventType::DEFAULT)
+      : ScopedCurrent(&subgraph_profiler, type), spans_(probe.delegate_spans) {
+    spans_.fetch_add(1, std::memory_order_relaxed);
+  }
+  ~ScopedSpan() { spans_.fetch_sub(1, std::memory_order_relaxed); }
+
+ private:
+  std::atomic<uint32_t>& spans_;
+};
+
 }  // namespace
 
-SubgraphProfiler::SubgraphProfiler(InterpreterView& view,
+SubgraphProfiler::SubgraphProfiler(InterpreterView& view, ProbeContext& probe,
                                    runtime::Context* context, int32_t index)
     : view_(view),
-      live_(context, view.probe()->is_intercepted()),
+      probe_(probe),
+      live_(context, probe.is_intercepted),
       next_(static_cast<Profiler*>(context->profiler)),
       index_(index) {
   context->profiler = static_cast<Profiler*>(this);
@@ -65,10 +79,10 @@ bool SubgraphProfiler::TakeEcho(const char* tag) {
   return std::exchange(expected_echo, nullptr) == tag && tag != nullptr;
 }
 
-SubgraphProfiler::Identity SubgraphProfiler::Identify(runtime::Context* context,
-                                                      const void* probe) {
+SubgraphProfiler::Identity SubgraphProfiler::Identify(
+    runtime::Context* context, const ProbeContext& probe) {
   if (context->profiler == nullptr) return {};
-  Question question = {probe, {}};
+  Question question = {&probe, {}};
   current_question = &question;
   static_cast<Profiler*>(context->profiler)
       ->AddEvent(kIdentifyEvent, EventType::TELEMETRY_DELEGATE_EVENT, 0, 0, 0);
@@ -106,26 +120,26 @@ void SubgraphProfiler::Unmute() {
 uint32_t SubgraphProfiler::BeginEvent(const char* tag, EventType event_type,
                                       int64_t event_metadata1,
                                       int64_t event_metadata2) {
-  const ScopedCurrent current(this, event_type);
-  view_.CloseFastPath();  // It would take this for one of the model's nodes.
+  const ScopedSpan span(*this, probe_, event_type);
+  probe_.CloseFastPath();  // It would take this for one of the model's nodes.
   return next_->BeginEvent(tag, event_type, event_metadata1, event_metadata2);
 }
 
 void SubgraphProfiler::EndEvent(uint32_t event_handle, int64_t event_metadata1,
                                 int64_t event_metadata2) {
-  const ScopedCurrent current(this);
+  const ScopedSpan span(*this, probe_);
   next_->EndEvent(event_handle, event_metadata1, event_metadata2);
 }
 
 void SubgraphProfiler::EndEvent(uint32_t event_handle) {
-  const ScopedCurrent current(this);
+  const ScopedSpan span(*this, probe_);
   next_->EndEvent(event_handle);
 }
 
 void SubgraphProfiler::AddEvent(const char* tag, EventType event_type,
                                 uint64_t metric, int64_t event_metadata1,
                                 int64_t event_metadata2) {
-  if (tag == kIdentifyEvent && current_question->probe == view_.probe()) {
+  if (tag == kIdentifyEvent && current_question->probe == &probe_) {
     current_question->answer.subgraph_profiler = this;
     return;
   }
@@ -143,14 +157,15 @@ void SubgraphProfiler::AddEventWithData(const char* tag, EventType event_type,
   if (static_cast<int>(event_type) == kOpscopeVendorMessageType) {
     if (data == nullptr) return;
     const auto& message = *static_cast<const OpscopeVendorMessage*>(data);
-    view_.probe()->listener().OnVendorMessage(*this, message);
+    probe_.listener.OnVendorMessage(*this, message);
     expected_echo = message.echo;
     return;
   }
   next_->AddEventWithData(tag, event_type, data);
   if (event_type == EventType::TELEMETRY_DELEGATE_REPORT_SETTINGS &&
       profiling::BoundedName(tag) == runtime::kGpuDelegateSettings) {
-    view_.OnGpuDelegatePrepared(*this);
+    gpu_guard_.HideProfiler();
+    probe_.listener.OnGpuDelegatePrepared(*this);
   }
 }
 

@@ -13,6 +13,7 @@
 
 #include "opscope/delegates/guards.h"
 #include "opscope/delegates/live_subgraph.h"
+#include "opscope/delegates/probe_context.h"
 #include "opscope/delegates/xnnpack_timers.h"
 #include "opscope/profiling/plan.h"
 #include "opscope/profiling/profiler.h"
@@ -34,9 +35,21 @@ class SubgraphProfiler final : public Profiler {
     bool node_failed = false;
   };
 
-  // Installs itself. `context` must be inside the probe's Prepare.
-  SubgraphProfiler(InterpreterView& view, runtime::Context* context,
-                   int32_t index);
+  // What its interpreter's view has found out about the subgraph.
+  struct Notes {
+    std::atomic<const profiling::SubgraphPlacement*> placement{nullptr};
+    const profiling::SubgraphPlacement* undelegated_placement = nullptr;
+    // A hash of them.
+    uint64_t input_shapes = 0;
+    // The statuses of delegation so far; the first is the probe's own.
+    uint32_t delegations = 0;
+    bool stale = false;
+  };
+
+  // Installs itself. `context` must be inside the probe's Prepare. It only
+  // remembers `view`, for those who get its events.
+  SubgraphProfiler(InterpreterView& view, ProbeContext& probe,
+                   runtime::Context* context, int32_t index);
 
   // The subgraph profiler that this thread's current event came through, or
   // null.
@@ -55,13 +68,17 @@ class SubgraphProfiler final : public Profiler {
   };
   // Prepare is not told its subgraph, but the runtime stamps the index on every
   // event. This sends one, which the struct must hand to AnswerIdentify.
-  static Identity Identify(runtime::Context* context, const void* probe);
+  static Identity Identify(runtime::Context* context,
+                           const ProbeContext& probe);
   static bool AnswerIdentify(const char* name, int64_t subgraph);
   // Whether any monitor has a subgraph profiler in the context's chain of
   // profilers.
   static bool IsInChainOf(runtime::Context* context);
 
   InterpreterView& view() const { return view_; }
+  bool BelongsTo(const ProbeContext& probe) const { return &probe_ == &probe; }
+  Notes& notes() { return notes_; }
+  const Notes& notes() const { return notes_; }
   const LiveSubgraph& live() const { return live_; }
   Profiler* next() const { return next_; }
   int32_t index() const { return index_; }
@@ -71,7 +88,7 @@ class SubgraphProfiler final : public Profiler {
 
   // Null where the subgraph could not be read. Safe from any thread.
   const profiling::SubgraphPlacement* placement() const {
-    return placement_.load(std::memory_order_acquire);
+    return notes_.placement.load(std::memory_order_acquire);
   }
 
   // Hides the profiler from the partition `node`, which is about to run.
@@ -90,9 +107,8 @@ class SubgraphProfiler final : public Profiler {
                         const void* data) override;
 
  private:
-  friend class InterpreterView;
-
   InterpreterView& view_;
+  ProbeContext& probe_;
   const LiveSubgraph live_;
   Profiler* const next_;
   void* muted_profiler_ = nullptr;
@@ -100,14 +116,7 @@ class SubgraphProfiler final : public Profiler {
   XnnpackTimers xnnpack_timers_;
   const int32_t index_;
   Progress progress_;
-
-  // Kept by the view.
-  std::atomic<const profiling::SubgraphPlacement*> placement_{nullptr};
-  const profiling::SubgraphPlacement* undelegated_placement_ = nullptr;
-  uint64_t input_shapes_ = 0;
-  // The statuses of delegation so far; the first is the probe's own.
-  uint32_t delegations_ = 0;
-  bool stale_ = false;
+  Notes notes_;
 };
 
 }  // namespace opscope::delegates

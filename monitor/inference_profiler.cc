@@ -38,8 +38,7 @@ InferenceProfiler::~InferenceProfiler() {
 
 uint32_t InferenceProfiler::Begin(const char* name, int64_t node,
                                   int64_t subgraph) {
-  if (probe_.CurrentSubgraphProfiler() != nullptr)
-    return BeginKernel(name, node, subgraph);
+  if (probe_.IsDelegateSpan()) return BeginKernel(name, node, subgraph);
   if (!IsHolder()) {
     if (probe_.is_blind() || !TryStartInference(subgraph))
       return BeginCounted(name, node);
@@ -155,7 +154,7 @@ void InferenceProfiler::EndStep() {
 }
 
 void InferenceProfiler::End(uint32_t handle) {
-  const bool from_delegate = probe_.CurrentSubgraphProfiler() != nullptr;
+  const bool from_delegate = probe_.IsDelegateSpan();
   const bool is_labelled = handle / kLabelledHandle == 1;
   if ((is_labelled || handle == kCountedHandle) && !from_delegate) {
     if (is_labelled) probe_.labels().Unmute(handle - kLabelledHandle);

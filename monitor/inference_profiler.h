@@ -21,7 +21,7 @@ namespace opscope::monitor {
 // the inference profiler until it ends, and only the holder touches the
 // inference's state. Other threads' inferences are counted without detail.
 class InferenceProfiler final : public telemetry::TelemetryProfiler,
-                                private delegates::Probe::Listener {
+                                private delegates::ProbeListener {
  public:
   InferenceProfiler(MonitorState& state, std::string_view runtime_version);
   InferenceProfiler(const InferenceProfiler&) = delete;
@@ -136,6 +136,9 @@ class InferenceProfiler final : public telemetry::TelemetryProfiler,
   void EndKernel(uint32_t handle);
   void OnVendorMessage(delegates::SubgraphProfiler& origin,
                        const OpscopeVendorMessage& message) override;
+  void OnGpuDelegatePrepared(delegates::SubgraphProfiler& origin) override {
+    origin.view().OnGpuDelegatePrepared(origin);
+  }
   void OnOutOfMemory() override {
     state_.statistics().CountLoss(profiling::Loss::kOutOfMemory);
   }

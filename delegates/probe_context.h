@@ -1,0 +1,52 @@
+// What a probe shares with its interpreter views and subgraph profilers, which
+// know nothing else of it.
+
+#ifndef OPSCOPE_DELEGATES_PROBE_CONTEXT_H_
+#define OPSCOPE_DELEGATES_PROBE_CONTEXT_H_
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "opscope/delegates/vendor_kit.h"
+
+namespace opscope::delegates {
+
+class Catalog;
+class SubgraphProfiler;
+
+// Gets what the telemetry struct has no callback for.
+class ProbeListener {
+ public:
+  virtual void OnVendorMessage(SubgraphProfiler& origin,
+                               const OpscopeVendorMessage& message) = 0;
+  // The GPU delegate has sent the last event of its Prepare.
+  virtual void OnGpuDelegatePrepared(SubgraphProfiler& origin) = 0;
+  // A subgraph goes without a subgraph profiler.
+  virtual void OnOutOfMemory() = 0;
+
+ protected:
+  ~ProbeListener() = default;
+};
+
+struct ProbeContext {
+  // Makes the listener take a closer look at the next begin.
+  void CloseFastPath() { fast_path.store(0, std::memory_order_relaxed); }
+
+  Catalog& catalog;
+  ProbeListener& listener;
+  std::atomic<uint32_t>& fast_path;
+  const std::string runtime_version;
+  // A set of report::BlindSpot.
+  uint32_t blind_spots = 0;
+  // Whether begins and ends come from an InvokeInterceptor.
+  bool is_intercepted = false;
+  // How many delegates' begins and ends are on their way to the struct. While
+  // it is 0, a node's begin or end need not ask thread-local storage whose it
+  // is.
+  std::atomic<uint32_t> delegate_spans{0};
+};
+
+}  // namespace opscope::delegates
+
+#endif  // OPSCOPE_DELEGATES_PROBE_CONTEXT_H_
