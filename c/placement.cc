@@ -40,13 +40,12 @@ std::unique_ptr<OpscopePlacement> Describe(
       result->nodes.push_back({subgraph, static_cast<int32_t>(node),
                                keep(graph.TypeOf(node)), nullptr, nullptr});
     }
-    for (const auto& step : placements[i]->description.steps) {
-      if (!step->partition) continue;
-      const char* delegate = keep(step->partition->delegate);
-      const char* id =
-          keep(opscope::report::ScopeId(subgraph, *step->partition));
+    for (const auto& partition : placements[i]->partitions) {
+      const char* delegate = keep(partition.delegate);
+      const char* id = keep(opscope::report::ScopeId(
+          subgraph, partition.delegate, partition.nodes));
       met = met || opscope::report::MeetsExpectation(delegate, expected);
-      for (const int32_t member : step->partition->nodes) {
+      for (const int32_t member : partition.nodes) {
         result->nodes[first + member].delegate = delegate;
         result->nodes[first + member].partition = id;
       }

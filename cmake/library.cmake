@@ -27,7 +27,6 @@ target_include_directories(opscope_objects SYSTEM PRIVATE
 opscope_sources(cold report platform monitor client client/otlp c)
 list(FILTER cold EXCLUDE REGEX
   "/(monitor/(attachment|inference_counter|monitor_state|inference_profiler[a-z_]*|slow_inference_detector)|platform/(clock|thread)|c/pipeline|report/hash)\\.cc$")
-list(APPEND cold ${PROJECT_SOURCE_DIR}/profiling/plan_stats_read.cc)
 if(OPSCOPE_SANITIZE)
   opscope_unite(opscope_objects)
 else()

@@ -6,7 +6,6 @@
 #include "opscope/delegates/graph_reader.h"
 #include "opscope/delegates/guards.h"
 #include "opscope/delegates/partition_map.h"
-#include "opscope/report/placement.h"
 #include "opscope/runtime/names.h"
 
 namespace opscope::delegates {
@@ -36,25 +35,55 @@ constexpr Bytes kPlanCost = {28 << 10, 850};
 constexpr uint32_t kMaxPlansForAFirstShape = profiling::kMaxPlans / 2;
 constexpr uint32_t kMaxPlansForALaterShape = profiling::kMaxPlans / 4;
 
+void MarkReachable(Plan& plan) {
+  std::vector<int32_t> waiting = {plan.description.entry_subgraph};
+  while (!waiting.empty()) {
+    const auto index = static_cast<size_t>(waiting.back());
+    waiting.pop_back();
+    if (index >= plan.subgraphs.size() ||
+        std::exchange(plan.subgraphs[index].is_reachable, true))
+      continue;
+    for (const int32_t callee :
+         plan.subgraphs[index].placement->graph->callees())
+      waiting.push_back(callee);
+  }
+}
+
+void NoteDelegates(Plan& plan) {
+  bool has_xnnpack = false;
+  for (const Plan::Subgraph& subgraph : plan.subgraphs) {
+    if (!subgraph.is_reachable) continue;
+    for (const profiling::Partition& partition :
+         subgraph.placement->partitions) {
+      const bool is_xnnpack = partition.delegate == runtime::kXnnpackDelegate;
+      has_xnnpack = has_xnnpack || is_xnnpack;
+      if (!plan.waits) plan.main_delegate = partition.delegate;
+      plan.waits = plan.waits || !is_xnnpack;
+      if (!partition.bracketed) plan.unannounced_delegate = partition.delegate;
+    }
+  }
+  plan.is_flat_cpu = plan.subgraphs.size() == 1 && plan.main_delegate.empty();
+  if (!has_xnnpack) plan.description.xnnpack_threads = -1;
+}
+
 }  // namespace
 
 Catalog::Catalog(std::string_view expected_delegate, uint64_t memory_budget)
     : expected_delegate_(expected_delegate), memory_budget_(memory_budget) {
   empty_placement_.graph = &empty_graph_;
-  report::PlanT unknown;
-  unknown.entry_subgraph = -1;
-  unknown_plan_ = AddPlan(std::move(unknown), /*placement_key=*/0, {});
+  unknown_plan_ = AddPlan({}, /*placement_key=*/0, {});
 }
 
 const Graph* Catalog::InternGraph(const LiveSubgraph& subgraph) {
   const GraphReader reader(subgraph);
   if (reader.node_count() > profiling::kMaxNodesPerSubgraph) return nullptr;
   const uint64_t key = reader.Key();
-  if (const Graph* known = graphs_.Find(
-          [&](const Graph& graph) { return graph.key() == key; })) {
+  if (const Graph* known = graphs_.Find([&](const Graph& graph) {
+        return graph.key() == key && graph.callees() == reader.Callees();
+      })) {
     return known;
   }
-  return graphs_.Add([](Graph&, uint32_t) {}, key, reader.Describe());
+  return graphs_.Add([&](Graph& graph, uint32_t) { reader.Read(key, graph); });
 }
 
 const SubgraphPlacement* Catalog::InternPlacement(const LiveSubgraph& subgraph,
@@ -64,7 +93,7 @@ const SubgraphPlacement* Catalog::InternPlacement(const LiveSubgraph& subgraph,
   const uint64_t key = PlacementKey(subgraph, plan, graph);
   if (const SubgraphPlacement* known =
           placements_.Find([&](const SubgraphPlacement& placement) {
-            return placement.key == key;
+            return placement.key == key && placement.graph == &graph;
           })) {
     return known;
   }
@@ -79,8 +108,13 @@ const Plan* Catalog::FindPlan(uint64_t key) const {
       [&](const Plan& plan) { return plan.description.key == key; });
 }
 
+const Plan* Catalog::FindPlanOfModel(uint64_t fingerprint) const {
+  return plans_.Find(
+      [&](const Plan& plan) { return plan.fingerprint == fingerprint; });
+}
+
 const Plan* Catalog::AddPlan(
-    report::PlanT description, uint64_t placement_key,
+    Plan::Description description, uint64_t placement_key,
     const std::vector<const SubgraphPlacement*>& placements) {
   return plans_.Add([&](Plan& plan, uint32_t id) {
     plan.id = id;
@@ -92,24 +126,14 @@ const Plan* Catalog::AddPlan(
     plan.fingerprint = FingerprintOf(placements);
     plan.description = std::move(description);
     plan.subgraphs = std::vector<Plan::Subgraph>(placements.size());
-    plan.is_flat_cpu = placements.size() == 1;
     uint32_t steps = 0;
     for (size_t i = 0; i < placements.size(); ++i) {
       plan.subgraphs[i].placement = placements[i];
       plan.subgraphs[i].first_step = steps;
-      steps += placements[i]->description.steps.size();
-      plan.waits =
-          plan.waits || report::HasAccelerator(placements[i]->description);
-      for (const auto& step : placements[i]->description.steps) {
-        if (!step->partition) continue;
-        plan.is_flat_cpu = false;
-        if (plan.main_delegate.empty() ||
-            plan.main_delegate == runtime::kXnnpackDelegate)
-          plan.main_delegate = step->partition->delegate;
-        if (!step->partition->bracketed)
-          plan.unannounced_delegate = step->partition->delegate;
-      }
+      steps += placements[i]->order.size();
     }
+    MarkReachable(plan);
+    NoteDelegates(plan);
   });
 }
 
@@ -129,7 +153,7 @@ bool Catalog::HasRoomForExactShapes(uint64_t placement_key) const {
   for (int32_t i = 0; i < static_cast<int32_t>(first->subgraphs.size()); ++i) {
     const size_t nodes = first->subgraphs[i].placement->graph->node_count();
     model_nodes += nodes;
-    if (i == first->description.entry_subgraph || first->HasRun(i))
+    if (first->subgraphs[i].is_reachable || first->HasRun(i))
       own_nodes += nodes;
   }
   const uint64_t budget =

@@ -33,8 +33,10 @@ class Catalog {
       const LiveSubgraph& subgraph, const profiling::Graph& graph);
 
   const profiling::Plan* FindPlan(uint64_t key) const;
+  // Any of them; null if the model has not run.
+  const profiling::Plan* FindPlanOfModel(uint64_t fingerprint) const;
   const profiling::Plan* AddPlan(
-      report::PlanT description, uint64_t placement_key,
+      profiling::Plan::Description description, uint64_t placement_key,
       const std::vector<const profiling::SubgraphPlacement*>& placements);
   bool has_room_for_plans() const {
     return plans_.size() < profiling::kMaxPlans;

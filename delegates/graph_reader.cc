@@ -30,31 +30,6 @@ bool IsActivated(const LiveNode& live) {
          params != nullptr && params->activation != 0;
 }
 
-std::vector<int32_t> Copy(const runtime::IntArray* array) {
-  const Ints ints(array);
-  return {ints.begin(), ints.end()};
-}
-
-void FindInputs(const LiveSubgraph& live, report::SubgraphT& graph) {
-  std::vector<bool> is_input(graph.tensors.size());
-  for (const auto& node : graph.nodes) {
-    for (const int32_t tensor : node->inputs) {
-      if (tensor >= 0) is_input[tensor] = true;
-    }
-  }
-  for (const auto& node : graph.nodes) {
-    for (const int32_t tensor : node->outputs) {
-      if (tensor >= 0) is_input[tensor] = false;
-    }
-  }
-  for (size_t i = 0; i < is_input.size(); ++i) {
-    if (is_input[i] && !graph.tensors[i]->constant &&
-        !live.TensorAt(i).is_variable) {
-      graph.inputs.push_back(static_cast<int32_t>(i));
-    }
-  }
-}
-
 }  // namespace
 
 GraphReader::GraphReader(const LiveSubgraph& subgraph) : subgraph_(subgraph) {
@@ -89,59 +64,58 @@ uint64_t GraphReader::Key() const {
   return hash.value();
 }
 
-report::SubgraphT GraphReader::Describe() const {
-  report::SubgraphT graph;
-  graph.tensors.reserve(tensor_count_);
-  for (uint32_t i = 0; i < tensor_count_; ++i) {
-    const runtime::Tensor& live = subgraph_.TensorAt(i);
-    report::TensorT& tensor = report::Append(graph.tensors);
-    tensor.name = BoundedName(live.name);
-    tensor.type = live.type;
-    tensor.shape = Copy(live.dims);
-    tensor.bytes = live.bytes;
-    tensor.constant = live.allocation_type == runtime::kMmapRo;
-  }
-  const auto model_tensors = [&](const runtime::IntArray* array) {
-    std::vector<int32_t> indexes = Copy(array);
-    for (int32_t& index : indexes) {
-      if (static_cast<uint32_t>(index) >= tensor_count_) index = -1;
-    }
-    return indexes;
-  };
-  graph.nodes.reserve(node_count_);
+std::vector<int32_t> GraphReader::Callees() const {
+  std::vector<int32_t> callees;
   for (uint32_t i = 0; i < node_count_; ++i) {
     const LiveNode live = subgraph_.NodeAt(static_cast<int32_t>(i));
-    report::NodeT& node = report::Append(graph.nodes);
-    node.type = CustomName(*live.registration);
-    if (node.type.empty()) {
-      node.type = runtime::BuiltinName(live.registration->builtin_code);
+    const void* data = live.node->builtin_data;
+    if (data == nullptr) continue;
+    const auto* flow = static_cast<const runtime::ControlFlowParams*>(data);
+    switch (live.registration->builtin_code) {
+      case runtime::kBuiltinIf:
+      case runtime::kBuiltinWhile:
+        callees.push_back(flow->second_subgraph);
+        [[fallthrough]];
+      case runtime::kBuiltinCallOnce:
+        callees.push_back(flow->first_subgraph);
+        break;
+      case runtime::kBuiltinComposite:
+        callees.push_back(
+            static_cast<const runtime::CompositeParams*>(data)->subgraph);
+        break;
+      default:
+        break;
     }
-    node.activated = IsActivated(live);
-    node.inputs = model_tensors(live.node->inputs);
-    node.outputs = model_tensors(live.node->outputs);
   }
-  FindInputs(subgraph_, graph);
-  FindOutputs(graph);
-  return graph;
+  return callees;
+}
+
+void GraphReader::Read(uint64_t key, profiling::Graph& graph) const {
+  profiling::Graph::Builder builder(graph);
+  for (uint32_t i = 0; i < tensor_count_; ++i)
+    builder.AddTensor(subgraph_.TensorAt(i));
+  for (uint32_t i = 0; i < node_count_; ++i) {
+    const LiveNode live = subgraph_.NodeAt(static_cast<int32_t>(i));
+    std::string type(CustomName(*live.registration));
+    if (type.empty())
+      type = runtime::BuiltinName(live.registration->builtin_code);
+    builder.AddNode(type, IsActivated(live), *live.node);
+  }
+  builder.Finish(key, FindOutputs(), Callees());
 }
 
 // The context does not list a subgraph's outputs, but they are the outputs of
 // a partition that would hold every node.
-void GraphReader::FindOutputs(report::SubgraphT& graph) const {
-  if (node_count_ == 0) return;
+Ints GraphReader::FindOutputs() const {
   runtime::Context* context = subgraph_.context();
   runtime::DelegateParams* partitions = nullptr;
   int32_t count = 0;
-  if (context->preview_partitioning(context, subgraph_.ExecutionPlan(),
-                                    &partitions, &count) != runtime::kOk ||
-      count != 1) {
-    return;
-  }
-  for (const int32_t tensor : Ints(partitions->output_tensors)) {
-    if (static_cast<uint32_t>(tensor) < tensor_count_) {
-      graph.outputs.push_back(tensor);
-    }
-  }
+  const bool is_one =
+      node_count_ > 0 &&
+      context->preview_partitioning(context, subgraph_.ExecutionPlan(),
+                                    &partitions, &count) == runtime::kOk &&
+      count == 1;
+  return Ints(is_one ? partitions->output_tensors : nullptr);
 }
 
 }  // namespace opscope::delegates

@@ -5,9 +5,10 @@
 #define OPSCOPE_DELEGATES_GRAPH_READER_H_
 
 #include <cstdint>
+#include <vector>
 
 #include "opscope/delegates/live_subgraph.h"
-#include "opscope/report/schema.h"
+#include "opscope/profiling/graph.h"
 
 namespace opscope::delegates {
 
@@ -21,10 +22,13 @@ class GraphReader {
   // the same on every runtime, and reads no weights.
   uint64_t Key() const;
 
-  report::SubgraphT Describe() const;
+  // The subgraphs that its control flow and composites run.
+  std::vector<int32_t> Callees() const;
+
+  void Read(uint64_t key, profiling::Graph& graph) const;
 
  private:
-  void FindOutputs(report::SubgraphT& graph) const;
+  runtime::Ints FindOutputs() const;
 
   const LiveSubgraph& subgraph_;
   uint32_t node_count_ = 0;

@@ -25,12 +25,6 @@ ContextTable<GuardedContext> guarded_contexts;
 
 }  // namespace
 
-Exposure ExposureOf(std::string_view delegate) {
-  if (delegate == runtime::kXnnpackDelegate) return Exposure::kWhenSampled;
-  return runtime::IsLiteRtGpuDelegate(delegate) ? Exposure::kNever
-                                                : Exposure::kAlways;
-}
-
 void RestoreBrackets(const LiveSubgraph& subgraph, runtime::Ints plan) {
   if (subgraph.is_intercepted()) return;
   for (const int32_t index : plan) {

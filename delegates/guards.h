@@ -8,19 +8,12 @@
 #include <string_view>
 
 #include "opscope/delegates/live_subgraph.h"
+#include "opscope/runtime/names.h"
 
 namespace opscope::delegates {
 
-// What a partition's delegate may see of the profiler while it runs.
-enum class Exposure : uint8_t {
-  kAlways,
-  // Reporting is harmless but costly.
-  kWhenSampled,
-  // With a profiler in sight, it runs everything twice.
-  kNever,
-};
-
-Exposure ExposureOf(std::string_view delegate);
+using runtime::Exposure;
+using runtime::ExposureOf;
 
 // Makes the runtime announce the start and end of the partitions in `plan`
 // whose delegates are known to tolerate it.

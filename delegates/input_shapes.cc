@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "opscope/report/hash.h"
+#include "opscope/report/size_class.h"
 
 namespace opscope::delegates {
 namespace {
@@ -11,15 +12,8 @@ using profiling::Graph;
 using profiling::SizeClass;
 using runtime::Ints;
 
-// The number of elements, rounded up to a power of two or 1.5 times one.
 uint64_t MaxElementsOf(const runtime::Tensor& tensor) {
-  constexpr uint64_t kLimit = uint64_t{1} << 32;
-  uint64_t elements = 1;
-  for (const int32_t size : Ints(tensor.dims))
-    elements = std::min(elements * std::max(size, 0), kLimit);
-  if (elements <= 2) return elements;
-  const uint64_t below = uint64_t{1} << (63 - __builtin_clzll(elements - 1));
-  return elements <= below + below / 2 ? below + below / 2 : 2 * below;
+  return report::MaxElements(Ints(tensor.dims));
 }
 
 }  // namespace

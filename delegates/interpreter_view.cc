@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opscope/delegates/input_shapes.h"
+#include "opscope/delegates/libraries.h"
 #include "opscope/delegates/memory_plan.h"
 #include "opscope/report/hash.h"
 #include "opscope/runtime/names.h"
@@ -39,6 +40,20 @@ std::unique_ptr<Plan::Observed> Observe(
     observed->chain_lengths[at] = length;
   }
   return observed;
+}
+
+// -1 if its library does not tell, or it borrows the interpreter's threads.
+int32_t ThreadsOfXnnpack(const runtime::Delegate& delegate) {
+  const auto* own_code = reinterpret_cast<const void*>(delegate.prepare);
+  auto* pool_of = reinterpret_cast<void* (*)(const runtime::Delegate*)>(
+      FindInLibraryOf(own_code, "TfLiteXNNPackDelegateGetThreadPool"));
+  auto* options_of = reinterpret_cast<
+      const runtime::XnnpackOptions* (*)(const runtime::Delegate*)>(
+      FindInLibraryOf(own_code, "TfLiteXNNPackDelegateGetOptions"));
+  if (pool_of != nullptr && pool_of(&delegate) == nullptr) return 1;
+  const int32_t threads =
+      options_of != nullptr ? options_of(&delegate)->threads : -1;
+  return threads > 1 ? threads : -1;
 }
 
 }  // namespace
@@ -132,6 +147,8 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
       .Add(probe_.blind_spots)
       .Add(entry.index())
       .Add(threads);
+  // One thread is XNNPACK's default, and has the same key as an unknown count.
+  if (xnnpack_threads_ > 1) any_shapes.Add(xnnpack_threads_);
   for (size_t i = 0; i < profilers_.size(); ++i) {
     if (PlacementAt(i) == nullptr) return nullptr;
     any_shapes.Add(PlacementAt(i)->key);
@@ -142,7 +159,7 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
   if (const Plan* merged = catalog.FindPlan(any_shapes.value())) return merged;
   if (!catalog.has_room_for_plans()) return nullptr;
 
-  report::PlanT description;
+  Plan::Description description;
   if (catalog.HasRoomForExactShapes(any_shapes.value())) {
     description.inputs =
         ReadInputShapes(entry.live(), *entry.placement()->graph);
@@ -155,6 +172,7 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
   description.expected_delegate = catalog.expected_delegate();
   description.entry_subgraph = entry.index();
   description.threads = threads;
+  description.xnnpack_threads = xnnpack_threads_;
   description.blind_spots = probe_.blind_spots;
   WeightsCounter weights;
   for (const auto& subgraph_profiler : profilers_) {
@@ -191,17 +209,22 @@ InterpreterView::Delegation InterpreterView::OnDelegation(
   }
   if (before == nullptr || subgraph_profiler.placement() == nullptr)
     return delegation;
-  for (const auto& step : subgraph_profiler.placement()->description.steps) {
-    if (!step->partition) ++delegation.left;
-    if (!step->partition || before->PositionOf(step->node) >= 0) continue;
-    delegation.delegate = step->partition->delegate;
-    delegation.claimed += step->partition->nodes.size();
-    if (delegation.delegate == runtime::kXnnpackDelegate &&
-        code == runtime::kOk) {
-      subgraph_profiler.xnnpack_timers().Find(
-          subgraph_profiler.live().NodeAt(step->node).node->user_data,
-          probe_.runtime_version);
-    }
+  const SubgraphPlacement& after = *subgraph_profiler.placement();
+  delegation.left = after.order.size() - after.partitions.size();
+  for (const int32_t index : after.order) {
+    const profiling::Partition* partition =
+        after.PartitionAt(after.PositionOf(index));
+    if (partition == nullptr || before->PositionOf(index) >= 0) continue;
+    delegation.delegate = partition->delegate;
+    delegation.claimed += partition->nodes.size();
+    if (partition->delegate != runtime::kXnnpackDelegate ||
+        code != runtime::kOk)
+      continue;
+    const runtime::Node& node = *subgraph_profiler.live().NodeAt(index).node;
+    subgraph_profiler.xnnpack_timers().Find(node.user_data,
+                                            probe_.runtime_version);
+    if (std::exchange(xnnpack_, node.delegate) != node.delegate)
+      xnnpack_threads_ = ThreadsOfXnnpack(*node.delegate);
   }
   return delegation;
 }
@@ -257,8 +280,7 @@ bool InterpreterView::HiddenWorkFollows(
   const int32_t position =
       placement != nullptr ? placement->PositionOf(node) : -1;
   if (position < 0 || subgraph_profiler.notes().stale) return true;
-  if (static_cast<size_t>(position) + 1 ==
-      placement->description.steps.size()) {
+  if (static_cast<size_t>(position) + 1 == placement->order.size()) {
     return false;
   }
   if (placement->IsUnbracketedAt(position + 1)) return true;

@@ -120,6 +120,9 @@ class InterpreterView {
   bool has_run_ = false;
   bool resizes_ = false;
   bool delegate_is_named_ = false;
+  int32_t xnnpack_threads_ = -1;
+  // The delegate that was asked for them; it may be gone.
+  const runtime::Delegate* xnnpack_ = nullptr;
   std::string delegate_name_;
 };
 

@@ -16,6 +16,17 @@ inline const void* LibraryOf(const void* address) {
   return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
 }
 
+// What the library that holds `address` exports under `name`, or null.
+inline void* FindInLibraryOf(const void* address, const char* name) {
+  Dl_info info = {};
+  if (dladdr(address, &info) == 0) return nullptr;
+  void* handle = dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+  void* found = dlsym(handle != nullptr ? handle : RTLD_DEFAULT, name);
+  if (handle != nullptr) dlclose(handle);
+  dlerror();  // The app's next call must not find our failure.
+  return LibraryOf(found) == info.dli_fbase ? found : nullptr;
+}
+
 inline const void* RuntimeLibraryOf(const runtime::Context& context) {
   return LibraryOf(reinterpret_cast<void*>(context.get_execution_plan));
 }

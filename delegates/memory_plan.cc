@@ -60,7 +60,7 @@ std::vector<Lifetime> FindLifetimes(
 
   const profiling::Graph& graph = *placement.graph;
   const int32_t last_step =
-      std::max(static_cast<int32_t>(placement.description.steps.size()) - 1, 0);
+      std::max(static_cast<int32_t>(placement.order.size()) - 1, 0);
   const Lifetime always = {0, last_step};
   for (size_t i = 0; i < lifetimes.size(); ++i) {
     const runtime::Tensor& tensor = subgraph.TensorAt(i);

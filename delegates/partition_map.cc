@@ -24,9 +24,10 @@ std::vector<int32_t> ModelTensors(const runtime::IntArray* indexes,
 
 void DescribePartition(const LiveSubgraph& subgraph, int32_t index,
                        const profiling::Graph& graph,
-                       report::PartitionT& partition) {
+                       profiling::Partition& partition) {
   const LiveNode node = subgraph.NodeAt(index);
   partition.delegate = DelegateNameOf(node);
+  partition.exposure = runtime::ExposureOf(partition.delegate);
   partition.bracketed = subgraph.IsAnnounced(node);
   ForEachModelNode(subgraph, index, [&](int32_t member) {
     if (static_cast<size_t>(member) < graph.node_count()) {
@@ -83,22 +84,26 @@ void DescribePlacement(const LiveSubgraph& subgraph, Ints plan,
   if (plan.size() == 0) return;
   placement.positions.assign(*std::max_element(plan.begin(), plan.end()) + 1,
                              -1);
-  report::List<report::StepT>& steps = placement.description.steps;
-  steps.reserve(plan.size());
+  placement.order.reserve(plan.size());
+  placement.kinds.reserve(plan.size());
   for (const int32_t index : plan) {
     const bool is_partition = subgraph.NodeAt(index).is_partition();
     // The runtime can inline nodes that the model does not have here.
     if (!is_partition && static_cast<size_t>(index) >= graph.node_count()) {
       continue;
     }
-    placement.positions[index] = static_cast<int32_t>(steps.size());
+    placement.positions[index] = static_cast<int32_t>(placement.order.size());
     placement.order.push_back(index);
-    report::StepT& step = report::Append(steps);
-    step.node = index;
     if (is_partition) {
-      DescribePartition(subgraph, index, graph, report::Ensure(step.partition));
+      placement.kinds.push_back(
+          static_cast<int32_t>(placement.partitions.size()));
+      DescribePartition(subgraph, index, graph,
+                        placement.partitions.emplace_back());
     } else {
-      step.unseen = !subgraph.IsAnnounced(subgraph.NodeAt(index));
+      placement.kinds.push_back(
+          subgraph.IsAnnounced(subgraph.NodeAt(index))
+              ? profiling::SubgraphPlacement::kCpuNode
+              : profiling::SubgraphPlacement::kUnseenCpuNode);
     }
   }
 }

@@ -12,6 +12,7 @@
 #include <optional>
 #include <utility>
 
+#include "opscope/delegates/libraries.h"
 #include "opscope/platform/clock.h"
 
 namespace opscope::delegates {
@@ -50,30 +51,24 @@ const char* LibraryPathOf(const void* address) {
 }
 
 // By its file's or package's name, or by what it exports.
-bool IsLiteRt(const char* library) {
-  std::string_view path = library;
+bool IsLiteRt(const void* code) {
+  std::string_view path = LibraryPathOf(code);
   const size_t file = path.rfind('/');
   if (file != std::string_view::npos && file > 0)
     path.remove_prefix(path.rfind('/', file - 1) + 1);
-  if (path.find("LiteRt") != std::string_view::npos ||
-      path.find("litert") != std::string_view::npos)
-    return true;
-  void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-  const bool has_its_api = dlsym(handle != nullptr ? handle : RTLD_DEFAULT,
-                                 "LiteRtCreateEnvironment") != nullptr;
-  if (handle != nullptr) dlclose(handle);
-  dlerror();  // The app's next call must not find our failure.
-  return has_its_api;
+  return path.find("LiteRt") != std::string_view::npos ||
+         path.find("litert") != std::string_view::npos ||
+         FindInLibraryOf(code, "LiteRtCreateEnvironment") != nullptr;
 }
 
 // LiteRT up to 2.4, and TFLite 2.12 to 2.21. LiteRT counts anew, and will reach
 // TFLite's numbers.
-bool IsKnownVersion(std::string_view version, const char* library) {
+bool IsKnownVersion(std::string_view version, const void* code) {
   if (version.substr(0, 2) != "2.") return false;
   int minor = -1;
   std::from_chars(version.data() + 2, version.data() + version.size(), minor);
   return (minor >= 0 && minor <= 4) ||
-         (minor >= 12 && minor <= 21 && !IsLiteRt(library));
+         (minor >= 12 && minor <= 21 && !IsLiteRt(code));
 }
 
 }  // namespace
@@ -88,10 +83,9 @@ void XnnpackTimers::Find(const void* partition,
   // depends on the standard library.
   for (const auto& [deleter, runtime] :
        {std::pair<uint8_t, uint8_t>(0, 1), {1, 0}, {3, 4}, {4, 3}}) {
-    const char* library = LibraryPathOf((*words)[deleter]);
-    if (library == nullptr) continue;
+    if (LibraryPathOf((*words)[deleter]) == nullptr) continue;
     if (LibraryPathOf((*words)[runtime]) != nullptr ||
-        !IsKnownVersion(runtime_version, library)) {
+        !IsKnownVersion(runtime_version, (*words)[deleter])) {
       return;
     }
     deleter_ = (*words)[deleter];

@@ -70,11 +70,11 @@ uint32_t InferenceProfiler::BeginStep(int64_t node, int64_t subgraph) {
   if (crumb_ != nullptr) LeaveCrumb(node, subgraph, placement, position);
   if (position >= 0) {
     subgraph_profiler->progress() = {static_cast<int32_t>(node)};
-    if (const report::PartitionT* partition =
+    if (const profiling::Partition* partition =
             placement->PartitionAt(position)) {
       handle = kPartitionHandle | subgraph_profiler->index();
       subgraph_profiler->progress().open_partition = static_cast<int32_t>(node);
-      const Exposure exposure = delegates::ExposureOf(partition->delegate);
+      const Exposure exposure = partition->exposure;
       if (exposure == Exposure::kNever ||
           (exposure == Exposure::kWhenSampled && !sampling_)) {
         subgraph_profiler->Mute(static_cast<int32_t>(node), exposure);
@@ -107,10 +107,11 @@ void InferenceProfiler::LeaveCrumb(
     const profiling::SubgraphPlacement* placement, int32_t position) {
   crumb_->SetSubgraph(subgraph);
   crumb_->SetNode(node);
-  const report::PartitionT* partition =
+  const profiling::Partition* partition =
       position >= 0 ? placement->PartitionAt(position) : nullptr;
-  crumb_->SetDelegate(partition != nullptr ? partition->delegate
-                                           : plan_->unannounced_delegate);
+  crumb_->SetDelegate(partition != nullptr
+                          ? std::string_view(partition->delegate)
+                          : plan_->unannounced_delegate);
 }
 
 bool InferenceProfiler::TryBeginChain(const SubgraphProfiler& subgraph_profiler,

@@ -98,7 +98,7 @@ class InferenceProfiler final : public telemetry::TelemetryProfiler,
   struct Reporter {
     delegates::SubgraphProfiler* subgraph_profiler = nullptr;
     int32_t node = -1;
-    const report::PartitionT* partition = nullptr;
+    const profiling::Partition* partition = nullptr;
   };
 
   // Keeps taken branches off the hot path.

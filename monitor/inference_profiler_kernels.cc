@@ -66,7 +66,7 @@ InferenceProfiler::Reporter InferenceProfiler::FindReporter(int64_t subgraph) {
     if (bracketed ? placement->PartitionAt(position) != nullptr
                   : placement->IsUnbracketedAt(position) &&
                         !placement->IsUnbracketedAt(position + 1)) {
-      return {subgraph_profiler, placement->description.steps[position]->node,
+      return {subgraph_profiler, placement->order[position],
               placement->PartitionAt(position)};
     }
   }

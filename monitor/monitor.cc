@@ -95,6 +95,16 @@ void Monitor::Complete(report::ReportT& report) {
                                probe.runtime_version(),
                                state_.options().expected_delegate);
   }
+  for (size_t i = 0; i < report.models.size(); ++i) {
+    const profiling::Plan* plan =
+        state_.catalog().FindPlanOfModel(report.models[i]->fingerprint);
+    if (plan == nullptr || report.models[i]->plans.empty()) continue;
+    std::vector<const profiling::SubgraphPlacement*> placements;
+    for (const auto& subgraph : plan->subgraphs)
+      placements.push_back(subgraph.placement);
+    builder.AddIdleInterpreter(placements, plan->description.runtime_version,
+                               plan->description.expected_delegate);
+  }
   builder.Finish();
   const report::MemoryHistoryT memory = state_.memory().Read();
   for (const auto& model : report.models)

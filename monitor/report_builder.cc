@@ -4,12 +4,24 @@
 #include <utility>
 
 #include "opscope/delegates/catalog.h"
+#include "opscope/profiling/plan_description.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/merge.h"
 
 namespace opscope::monitor {
 
 using profiling::SubgraphPlacement;
+
+namespace {
+
+bool IsListed(const report::ModelT& model, size_t subgraph) {
+  return std::any_of(model.plans.begin(), model.plans.end(),
+                     [&](const auto& plan) {
+                       return plan->subgraphs[subgraph]->omitted_steps == 0;
+                     });
+}
+
+}  // namespace
 
 report::ModelT& ReportBuilder::ModelOf(uint64_t fingerprint) {
   for (const auto& model : report_.models) {
@@ -74,7 +86,7 @@ void ReportBuilder::AddIdleInterpreter(
     std::string_view runtime_version, std::string_view expected_delegate) {
   if (placements.empty()) return;
   report::ModelT& model = ModelOf(placements);
-  if (!model.plans.empty()) return;
+  bool lists_any = model.plans.empty();
   report::PlanT plan;
   plan.runtime_version = runtime_version;
   plan.expected_delegate = expected_delegate;
@@ -82,9 +94,12 @@ void ReportBuilder::AddIdleInterpreter(
   report::Hasher key;
   key.Add(runtime_version).Add(expected_delegate);
   for (const SubgraphPlacement* placement : placements) {
+    const bool is_listed = !IsListed(model, plan.subgraphs.size());
+    lists_any = lists_any || is_listed;
     key.Add(placement->key);
-    report::Append(plan.subgraphs, placement->description);
+    report::Append(plan.subgraphs, profiling::Describe(*placement, is_listed));
   }
+  if (!lists_any) return;
   plan.key = key.value();
   report::Append(model.plans, std::move(plan));
 }

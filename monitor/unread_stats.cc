@@ -6,15 +6,18 @@
 #include "opscope/platform/system.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/merge.h"
+#include "opscope/report/read.h"
+#include "opscope/report/write.h"
 
 namespace opscope::monitor {
 namespace {
 
-void Add(report::ReportT report, report::Compressed<report::ReportT>& into) {
+void Add(report::ReportT report, report::Compressed& into) {
   if (report.models.empty() && report.pipelines.empty()) return;
-  report::ReportT sum = into.Read();
+  report::ReportT sum =
+      into.empty() ? report::ReportT() : report::Unpack(into.Read());
   report::MergeReport(report, sum);
-  into = report::Compressed(sum);
+  into = report::Compressed(report::Serialize(sum));
 }
 
 }  // namespace
@@ -36,7 +39,9 @@ bool UnreadStats::Read(Reader reader, bool reset, const Collect& collect,
                        const Complete& complete, const Deliver& deliver) {
   const auto own = static_cast<size_t>(reader);
   Settle();
-  report::ReportT report = waiting_[own].Read();
+  report::ReportT report = waiting_[own].empty()
+                               ? report::ReportT()
+                               : report::Unpack(waiting_[own].Read());
   if (reset) {
     is_owed_ = {true, has_client_};
     collect(/*reset=*/true, taken_);

@@ -51,7 +51,7 @@ class UnreadStats {
   // Both are indexed by Reader. Many apps never read, so what waits for a
   // reader is kept compressed.
   std::array<bool, 2> is_owed_ = {};
-  std::array<report::Compressed<report::ReportT>, 2> waiting_;
+  std::array<report::Compressed, 2> waiting_;
 };
 
 }  // namespace opscope::monitor

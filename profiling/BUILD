@@ -5,6 +5,7 @@ layer(
     srcs = glob(["**/*.cc"]),
     hdrs = glob(["**/*.h"]),
     deps = [
+        "//bazel:protozero",
         "//platform",
         "//report",
         "//runtime",

@@ -14,11 +14,26 @@
 #include "opscope/profiling/graph.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/report/schema.h"
+#include "opscope/runtime/names.h"
 
 namespace opscope::profiling {
 
+// A report::PartitionT without statistics.
+struct Partition {
+  bool bracketed = false;
+  runtime::Exposure exposure = runtime::Exposure::kAlways;
+  std::string delegate;
+  std::vector<int32_t> nodes;
+  std::vector<int32_t> inputs;
+  std::vector<int32_t> outputs;
+};
+
 // One subgraph as the delegates left it.
 struct SubgraphPlacement {
+  // The kinds of step that are not a partition.
+  static constexpr int32_t kCpuNode = -1;
+  static constexpr int32_t kUnseenCpuNode = -2;
+
   // The position of a runtime node in the execution plan, or -1.
   int32_t PositionOf(int64_t node) const {
     return static_cast<uint64_t>(node) < positions.size() ? positions[node]
@@ -26,28 +41,29 @@ struct SubgraphPlacement {
   }
 
   // The partition at `position`; null for a CPU node or past either end.
-  const report::PartitionT* PartitionAt(int32_t position) const {
-    return static_cast<size_t>(position) < description.steps.size()
-               ? description.steps[position]->partition.get()
+  const Partition* PartitionAt(int32_t position) const {
+    return static_cast<size_t>(position) < kinds.size() && kinds[position] >= 0
+               ? &partitions[kinds[position]]
                : nullptr;
   }
 
   bool IsUnbracketedAt(int32_t position) const {
-    const report::PartitionT* partition = PartitionAt(position);
+    const Partition* partition = PartitionAt(position);
     return partition != nullptr && !partition->bracketed;
   }
 
   bool IsStartSeen() const {
-    return !IsUnbracketedAt(0) &&
-           (description.steps.empty() || !description.steps[0]->unseen);
+    return !IsUnbracketedAt(0) && (kinds.empty() || kinds[0] != kUnseenCpuNode);
   }
 
   uint64_t key = 0;
   const Graph* graph = nullptr;
-  report::SubgraphPlanT description;
   // From a runtime node to its position, and back.
   std::vector<int32_t> positions;
   std::vector<int32_t> order;
+  // By position: an index into `partitions`, or one of the two kinds above.
+  std::vector<int32_t> kinds;
+  std::vector<Partition> partitions;
 };
 
 // A report::SubgraphMemoryT in two allocations, since an inference's thread
@@ -75,14 +91,28 @@ struct MemoryPlan {
 struct SizeClass {
   // Below kMaxSizeClassesPerPlan, and unique in the plan.
   uint32_t id = 0;
-  // As in the report.
+  // By input, from report::MaxElements.
   std::vector<uint64_t> max_elements;
-  // As a plan's.
+  // A running median of its inferences; 0 before the first.
   mutable std::atomic<uint64_t> typical_ns{0};
 };
 
 // All placements of an interpreter, entered at one subgraph with given shapes.
 struct Plan {
+  // As the fields of a report::PlanT.
+  struct Description {
+    uint64_t key = 0;
+    int32_t entry_subgraph = -1;
+    bool shapes_vary = false;
+    int32_t threads = -1;
+    int32_t xnnpack_threads = -1;
+    uint32_t blind_spots = 0;
+    uint64_t weights_bytes = 0;
+    std::string runtime_version;
+    std::string expected_delegate;
+    report::List<report::InputShapeT> inputs;
+  };
+
   // What only a finished run of a subgraph shows.
   struct Observed {
     MemoryPlan memory;
@@ -101,6 +131,8 @@ struct Plan {
     const SubgraphPlacement* placement = nullptr;
     // Steps are numbered through all subgraphs, in order.
     uint32_t first_step = 0;
+    // From the entry subgraph, by the calls that the graphs declare.
+    bool is_reachable = false;
     // Set once.
     mutable std::atomic<const Observed*> observed{nullptr};
   };
@@ -119,21 +151,23 @@ struct Plan {
   // the `id` of the first such plan.
   uint64_t placement_key = 0;
   uint32_t placement_id = 0;
-  // The key, and what it is a hash of, without the subgraphs.
-  report::PlanT description;
+  Description description;
   std::vector<Subgraph> subgraphs;
-  // One subgraph, without partitions.
-  bool is_flat_cpu = false;
+  // The next three describe the reachable subgraphs only.
   // Its thread may rightly leave the CPU, to wait for a delegate.
   bool waits = false;
   // A delegate whose partitions the runtime does not announce, if it has one.
-  std::string unannounced_delegate;
+  std::string_view unannounced_delegate;
   // Its first delegate, but XNNPACK only if it has no other. Empty on the CPU.
   std::string_view main_delegate;
+  // One subgraph, without partitions.
+  bool is_flat_cpu = false;
   // A running median of its inferences; 0 before the first.
   mutable std::atomic<uint64_t> typical_ns{0};
   // Empty unless it merges shapes.
   mutable AppendOnlyList<SizeClass> size_classes{kMaxSizeClassesPerPlan};
+  // Empty until a marked call has named it.
+  mutable AppendOnlyList<std::string> signature{1};
 };
 
 }  // namespace opscope::profiling

@@ -5,6 +5,7 @@
 
 #include "opscope/profiling/kernel_identity.h"
 #include "opscope/profiling/limits.h"
+#include "opscope/profiling/plan_description.h"
 
 namespace opscope::profiling {
 
@@ -20,7 +21,7 @@ PlanStats::SubgraphStats& PlanStats::AddSubgraph(uint32_t subgraph) {
   return *(subgraphs_[subgraph] = std::move(stats));
 }
 
-const PlanStats::Kernel* PlanStats::FindOrAddKernel(Partition& partition,
+const PlanStats::Kernel* PlanStats::FindOrAddKernel(PartitionStats& partition,
                                                     std::string_view identity) {
   std::vector<Kernel>& kernels = partition.kernels;
   const int64_t index = KernelIdentity::DecodeIndex(identity);
@@ -62,8 +63,59 @@ bool PlanStats::AddKernel(Step step, std::string_view identity, uint64_t amount,
 }
 
 void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
-  Partition& partition = PartitionAt(step);
+  PartitionStats& partition = PartitionAt(step);
   partition.sampled = partition.sampled + report::TallyOfOne(ns, steady);
+}
+
+[[gnu::cold]] void PlanStats::ReadKernels(const PartitionStats& partition,
+                                          report::PartitionT& into) const {
+  into.sampled = partition.sampled;
+  for (const Kernel& kernel : partition.kernels) {
+    auto time = kernel_tables_[kernel.table].Read(kernel.series);
+    if (time == nullptr) continue;
+    report::Append(into.kernels, KernelIdentity::Decode(kernel.identity)).time =
+        std::move(time);
+  }
+}
+
+[[gnu::cold]] report::SubgraphPlanT PlanStats::ReadSubgraph(
+    size_t index) const {
+  const Plan::Subgraph& planned = plan_.subgraphs[index];
+  const Plan::Observed* observed = planned.observed;
+  const SubgraphStats* stats = subgraphs_[index].get();
+  // A custom operator can run a subgraph that no graph names.
+  report::SubgraphPlanT subgraph =
+      Describe(*planned.placement,
+               planned.is_reachable || observed != nullptr || stats != nullptr);
+  if (observed != nullptr)
+    report::Ensure(subgraph.memory) = Describe(*observed);
+  for (size_t at = 0; stats != nullptr && at < subgraph.steps.size(); ++at) {
+    report::StepT& step = *subgraph.steps[at];
+    step.time = stats->steps.Read(at);
+    if (step.partition && stats->partitions[at])
+      ReadKernels(*stats->partitions[at], *step.partition);
+  }
+  return subgraph;
+}
+
+[[gnu::cold]] report::PlanT PlanStats::Read() const {
+  report::PlanT result = Describe(plan_);
+  result.inferences = counts_.inferences;
+  result.failed = counts_.failed;
+  result.cancelled = counts_.cancelled;
+  result.detailed = counts_.detailed;
+  result.total_ns = counts_.total_ns;
+  result.latency = whole_.Read(kLatency);
+  result.first = whole_.Read(kFirst);
+  result.call = whole_.Read(kCall);
+  result.unsteady = whole_.Read(kUnsteady);
+  if (counts_.overhead.inferences > 0)
+    report::Ensure(result.overhead) = counts_.overhead;
+  conditions_.Read(plan_, result);
+  flights_.Read(result);
+  for (size_t i = 0; i < subgraphs_.size(); ++i)
+    report::Append(result.subgraphs, ReadSubgraph(i));
+  return result;
 }
 
 void PlanStats::Clear() {

@@ -76,7 +76,7 @@ class PlanStats {
     // Its KernelId; 0 if it counts cycles.
     uint32_t id;
   };
-  struct Partition {
+  struct PartitionStats {
     report::Tally sampled;
     std::vector<Kernel> kernels;
     size_t expected = 0;  // Kernels come in the same order on every run.
@@ -87,20 +87,21 @@ class PlanStats {
 
     SeriesTable steps;
     // By position; null until the step reports a kernel.
-    std::vector<std::unique_ptr<Partition>> partitions;
+    std::vector<std::unique_ptr<PartitionStats>> partitions;
   };
 
   SubgraphStats& StatsOf(uint32_t subgraph) {
     return subgraphs_[subgraph] ? *subgraphs_[subgraph] : AddSubgraph(subgraph);
   }
   SubgraphStats& AddSubgraph(uint32_t subgraph);
-  Partition& PartitionAt(Step step) {
+  PartitionStats& PartitionAt(Step step) {
     return report::Ensure(StatsOf(step.subgraph).partitions[step.position]);
   }
-  const Kernel* FindOrAddKernel(Partition& partition,
+  const Kernel* FindOrAddKernel(PartitionStats& partition,
                                 std::string_view identity);
-  void ReadPartition(const Partition& partition,
-                     report::PartitionT& into) const;
+  report::SubgraphPlanT ReadSubgraph(size_t index) const;
+  void ReadKernels(const PartitionStats& partition,
+                   report::PartitionT& into) const;
 
   Counts counts_;
   SeriesTable whole_;

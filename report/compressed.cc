@@ -6,36 +6,26 @@
 
 namespace opscope::report {
 
-template <typename Table>
-Compressed<Table>::Compressed(const Table& table) {
-  flatbuffers::FlatBufferBuilder builder;
-  builder.Finish(Table::TableType::Pack(builder, &table));
-  inflated_size_ = builder.GetSize();
-  uLongf size = compressBound(inflated_size_);
-  std::vector<uint8_t> room(size);
-  if (compress2(room.data(), &size, builder.GetBufferPointer(), inflated_size_,
+Compressed::Compressed(std::string_view bytes) : inflated_size_(bytes.size()) {
+  uLongf size = compressBound(bytes.size());
+  std::string room(size, '\0');
+  if (compress2(reinterpret_cast<Bytef*>(room.data()), &size,
+                reinterpret_cast<const Bytef*>(bytes.data()), bytes.size(),
                 Z_BEST_SPEED) != Z_OK) {
     throw std::bad_alloc();
   }
-  deflated_.assign(room.data(), room.data() + size);
+  deflated_ = room.substr(0, size);
 }
 
-template <typename Table>
-Table Compressed<Table>::Read() const {
-  Table table;
-  if (inflated_size_ == 0) return table;
-  std::vector<uint64_t> aligned(inflated_size_ / sizeof(uint64_t) + 1);
+std::string Compressed::Read() const {
+  std::string bytes(inflated_size_, '\0');
   uLongf size = inflated_size_;
-  if (uncompress(reinterpret_cast<Bytef*>(aligned.data()), &size,
-                 deflated_.data(), deflated_.size()) != Z_OK) {
+  if (!empty() && uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size,
+                             reinterpret_cast<const Bytef*>(deflated_.data()),
+                             deflated_.size()) != Z_OK) {
     throw std::bad_alloc();
   }
-  flatbuffers::GetRoot<typename Table::TableType>(aligned.data())
-      ->UnPackTo(&table);
-  return table;
+  return bytes;
 }
-
-template class Compressed<ReportT>;
-template class Compressed<SubgraphT>;
 
 }  // namespace opscope::report

@@ -1,28 +1,26 @@
-// One of the report's tables, kept small while nobody reads it.
+// Bytes that are kept small while nobody reads them.
 
 #ifndef OPSCOPE_REPORT_COMPRESSED_H_
 #define OPSCOPE_REPORT_COMPRESSED_H_
 
 #include <cstddef>
-#include <cstdint>
-#include <vector>
-
-#include "opscope/report/schema.h"
+#include <string>
+#include <string_view>
 
 namespace opscope::report {
 
-// `Table` is ReportT or SubgraphT. Both ways may throw std::bad_alloc.
-template <typename Table>
+// Both ways may throw std::bad_alloc.
 class Compressed {
  public:
-  // Holds an empty table, and allocates nothing.
+  // Holds no bytes, and allocates nothing.
   Compressed() = default;
-  explicit Compressed(const Table& table);
+  explicit Compressed(std::string_view bytes);
 
-  Table Read() const;
+  bool empty() const { return inflated_size_ == 0; }
+  std::string Read() const;
 
  private:
-  std::vector<uint8_t> deflated_;
+  std::string deflated_;
   size_t inflated_size_ = 0;
 };
 

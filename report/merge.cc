@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "opscope/report/placement.h"
 #include "opscope/report/series.h"
 #include "opscope/report/timeline.h"
 
@@ -32,6 +33,8 @@ bool Pairwise(const List<T>& a, const List<T>& b, Predicate agree) {
 // indexes in range when a file was forged.
 bool SameSteps(const PlanT& a, const PlanT& b) {
   return Pairwise(a.subgraphs, b.subgraphs, [](const auto& x, const auto& y) {
+    if (x.omitted_steps > 0 || y.omitted_steps > 0)
+      return StepCount(x) == StepCount(y);
     return Pairwise(x.steps, y.steps, [](const StepT& p, const StepT& q) {
       return p.node == q.node && !p.partition == !q.partition;
     });
@@ -101,8 +104,8 @@ void MergeOutliers(const OutliersT& from, OutliersT& into) {
   for (const auto sum :
        {&OutliersT::slow, &OutliersT::slow_ns, &OutliersT::waiting,
         &OutliersT::waiting_ns, &OutliersT::suspended, &OutliersT::suspended_ns,
-        &OutliersT::sampled, &OutliersT::sampled_ns,
-        &OutliersT::sampled_cpu_ns}) {
+        &OutliersT::sampled, &OutliersT::sampled_ns, &OutliersT::sampled_cpu_ns,
+        &OutliersT::unread, &OutliersT::unread_ns}) {
     into.*sum += from.*sum;
   }
 }
@@ -170,6 +173,7 @@ void MergePipeline(PipelineT& from, PipelineT& into) {
 }
 
 void MergeSubgraph(SubgraphPlanT& from, SubgraphPlanT& into) {
+  if (into.omitted_steps > 0) return std::swap(from, into);
   for (size_t i = 0; i < from.steps.size(); ++i) {
     StepT& step = *from.steps[i];
     MergeSeries(step.time.get(), into.steps[i]->time);
@@ -239,6 +243,7 @@ void MergePlan(PlanT& from, List<PlanT>& into) {
   }
   sum->last_used_unix_ns =
       std::max(sum->last_used_unix_ns, from.last_used_unix_ns);
+  if (sum->signature.empty()) sum->signature = from.signature;
   sum->inferences += from.inferences;
   sum->failed += from.failed;
   sum->cancelled += from.cancelled;

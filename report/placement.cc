@@ -8,12 +8,9 @@
 
 namespace opscope::report {
 
-std::string ScopeId(int32_t subgraph, const PartitionT& partition) {
-  uint64_t hash = Hasher()
-                      .Add(subgraph)
-                      .Add(partition.delegate)
-                      .AddInts(partition.nodes)
-                      .value();
+std::string ScopeId(int32_t subgraph, std::string_view delegate,
+                    const std::vector<int32_t>& nodes) {
+  uint64_t hash = Hasher().Add(subgraph).Add(delegate).AddInts(nodes).value();
   std::string id(10, '0');
   for (char& digit : id) {
     digit = "0123456789abcdef"[hash >> 60];

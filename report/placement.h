@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "opscope/report/schema.h"
 
@@ -13,7 +14,8 @@ namespace opscope::report {
 
 // Ten hexadecimal digits from the subgraph, the delegate and the members: the
 // same in every run and on every device.
-std::string ScopeId(int32_t subgraph, const PartitionT& partition);
+std::string ScopeId(int32_t subgraph, std::string_view delegate,
+                    const std::vector<int32_t>& nodes);
 
 // Whether `delegate` is what the app expects: "gpu" for any GPU delegate, "npu"
 // for any but those, XNNPACK and Flex, or else a part of its
@@ -22,6 +24,11 @@ bool MeetsExpectation(std::string_view delegate, std::string_view expected);
 
 // Whether any of the plan's partitions does.
 bool MeetsExpectation(const PlanT& plan);
+
+// With those that it omits.
+inline size_t StepCount(const SubgraphPlanT& plan) {
+  return plan.steps.size() + plan.omitted_steps;
+}
 
 // Whether a delegate other than XNNPACK runs a part of it.
 bool HasAccelerator(const SubgraphPlanT& plan);

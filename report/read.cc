@@ -8,6 +8,7 @@
 
 #include "opscope/report/extent.h"
 #include "opscope/report/validate.h"
+#include "opscope/report/write.h"
 
 namespace opscope::report {
 namespace {
@@ -110,6 +111,14 @@ bool Parse(std::string_view bytes, ReportT& report, std::string& error) {
   }
   return true;
 }
+
+ReportT Unpack(const std::string& bytes) {
+  ReportT report;
+  GetReport(bytes.data())->UnPackTo(&report);
+  return report;
+}
+
+ReportT CopyOf(const ReportT& report) { return Unpack(Serialize(report)); }
 
 bool ReadReport(const std::string& path, ReportT& report, std::string& error) {
   std::string bytes;

@@ -15,6 +15,11 @@ namespace opscope::report {
 // Verifies identifier, version, length, checksum, structure and consistency.
 bool Parse(std::string_view bytes, ReportT& report, std::string& error);
 
+// For what Serialize returned in this process; it verifies nothing.
+ReportT Unpack(const std::string& bytes);
+// Unlike the copy constructor, it adds no code to a program that reads reports.
+ReportT CopyOf(const ReportT& report);
+
 // As Parse; the message names the file.
 bool ReadReport(const std::string& path, ReportT& report, std::string& error);
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "opscope/report/placement.h"
 #include "opscope/report/series.h"
 
 namespace opscope::report {
@@ -69,7 +70,8 @@ bool IsSound(const StepT& step, const SubgraphT& graph) {
 bool IsSound(const SubgraphPlanT& plan, const SubgraphT& graph) {
   // A subgraph without steps still holds its inputs during step 0.
   const size_t steps = std::max<size_t>(plan.steps.size(), 1);
-  return All(plan.steps, [&](const StepT& s) { return IsSound(s, graph); }) &&
+  return (plan.omitted_steps == 0 || (plan.steps.empty() && !plan.memory)) &&
+         All(plan.steps, [&](const StepT& s) { return IsSound(s, graph); }) &&
          (!plan.memory || All(plan.memory->tensors, [&](const LiveTensorT& t) {
            return t.index >= 0 && InRange(t.last_step, steps) &&
                   InRange(t.first_step, steps) && t.first_step <= t.last_step &&
@@ -122,7 +124,7 @@ bool IsSound(const PlanT& plan, const ModelT& model) {
     return false;
   }
   size_t steps = 0;
-  for (const auto& subgraph : plan.subgraphs) steps += subgraph->steps.size();
+  for (const auto& subgraph : plan.subgraphs) steps += StepCount(*subgraph);
   if (!All(plan.timelines,
            [&](const TimelineT& t) { return IsSound(t, steps); }) ||
       !All(plan.conditions,

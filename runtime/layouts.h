@@ -35,6 +35,10 @@ inline constexpr int32_t kBuiltinSub = 41;
 inline constexpr int32_t kBuiltinDiv = 42;
 inline constexpr int32_t kBuiltinCustom = 32;
 inline constexpr int32_t kBuiltinDelegate = 51;
+inline constexpr int32_t kBuiltinIf = 118;
+inline constexpr int32_t kBuiltinWhile = 119;
+inline constexpr int32_t kBuiltinCallOnce = 129;
+inline constexpr int32_t kBuiltinComposite = 206;
 
 inline constexpr int32_t kFloat32 = 1;
 
@@ -102,6 +106,23 @@ struct Node {
 // The leading field of `builtin_data` for ADD, SUB, MUL and DIV.
 struct ArithmeticParams {
   int32_t activation;  // 0 is none.
+};
+
+// `builtin_data` for IF and WHILE. That of CALL_ONCE has only the first.
+struct ControlFlowParams {
+  int32_t first_subgraph;
+  int32_t second_subgraph;
+};
+
+// The leading fields of `builtin_data` for STABLEHLO_COMPOSITE.
+struct CompositeParams {
+  const char* name;
+  int32_t subgraph;
+};
+
+// The leading field of TfLiteXNNPackDelegateOptions.
+struct XnnpackOptions {
+  int32_t threads;
 };
 
 // The leading field of TfLiteOperator, earlier TfLiteRegistrationExternal.

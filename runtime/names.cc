@@ -71,6 +71,11 @@ bool IsLiteRtGpuDelegate(std::string_view delegate) {
          delegate == "LITERT_WEBGPU" || delegate == "MlDriftDelegate(IR)";
 }
 
+Exposure ExposureOf(std::string_view delegate) {
+  if (delegate == kXnnpackDelegate) return Exposure::kWhenSampled;
+  return IsLiteRtGpuDelegate(delegate) ? Exposure::kNever : Exposure::kAlways;
+}
+
 std::string BuiltinName(int32_t code) {
   return WordOr(kBuiltins, code, "BUILTIN_");
 }

@@ -23,7 +23,8 @@ void RunSet::Add(report::ReportT& report) {
     run.is_placed = true;
     run.last_used_unix_ns = current->last_used_unix_ns;
     run.delegates.clear();
-    for (const auto& subgraph : current->subgraphs) {
+    for (const auto* subgraph : FindCurrentPlacements(*model)) {
+      if (subgraph == nullptr) continue;
       for (const auto& step : subgraph->steps) {
         if (step->partition) run.delegates.insert(step->partition->delegate);
       }

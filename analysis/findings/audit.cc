@@ -90,8 +90,8 @@ Audit::Audit(const ModelSummary& summary, const Costs& costs)
     constant_.push_back(Wiring(*graph).constant);
     std::vector<uint64_t>& bytes = bytes_.emplace_back();
     for (const auto& tensor : graph->tensors) bytes.push_back(tensor->bytes);
-    if (summary.current == nullptr) continue;
-    if (const auto& memory = summary.current->subgraphs[subgraph]->memory) {
+    if (summary.placements[subgraph] == nullptr) continue;
+    if (const auto& memory = summary.placements[subgraph]->memory) {
       for (const auto& live : memory->tensors) {
         if (static_cast<size_t>(live->index) < bytes.size())
           bytes[live->index] = live->bytes;
@@ -156,7 +156,7 @@ void Audit::FindSplits(int32_t subgraph) {
   };
   std::map<std::string_view, Last> last_by_delegate;
   std::vector<int32_t> order;
-  for (const auto& step : summary_.current->subgraphs[subgraph]->steps) {
+  for (const auto& step : summary_.placements[subgraph]->steps) {
     if (!step->partition) {
       order.push_back(step->node);
       continue;

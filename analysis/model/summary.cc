@@ -22,6 +22,9 @@ class Summarizer {
   explicit Summarizer(const report::ModelT& model) {
     summary_.model = &model;
     summary_.current = FindCurrentPlan(model);
+    summary_.placements = FindCurrentPlacements(model);
+    has_detail_ =
+        summary_.current != nullptr && summary_.current->detailed.count() > 0;
     for (const auto& graph : model.subgraphs) {
       const auto subgraph = static_cast<int32_t>(first_node_.size());
       first_node_.push_back(summary_.nodes.size());
@@ -38,9 +41,15 @@ class Summarizer {
   ModelSummary Run() && {
     if (summary_.current != nullptr) AddPlan(*summary_.current);
     for (const auto& plan : summary_.model->plans) {
-      if (plan.get() != summary_.current &&
-          plan->last_used_unix_ns + plan->inferences > 0) {
+      if (plan.get() == summary_.current) continue;
+      if (plan->last_used_unix_ns + plan->inferences > 0) {
         AddPlan(*plan);
+        continue;
+      }
+      // An idle plan places the subgraphs that no other lists.
+      for (size_t i = 0; i < plan->subgraphs.size(); ++i) {
+        if (plan->subgraphs[i].get() == summary_.placements[i])
+          AddSubgraph(*plan, i);
       }
     }
     std::stable_sort(summary_.plans.begin(), summary_.plans.end(),
@@ -82,19 +91,21 @@ class Summarizer {
     MergeSeries(plan.first.get(), summary_.first);
     MergeSeries(plan.call.get(), summary_.call);
     report::MergeOverhead(plan.overhead.get(), summary_.overhead);
-    for (size_t i = 0; i < plan.subgraphs.size(); ++i) {
-      const report::SubgraphPlanT& subgraph = *plan.subgraphs[i];
-      for (const auto& step : subgraph.steps) {
-        AddStep(plan, static_cast<int32_t>(i), *step);
-      }
-      if (subgraph.memory) {
-        arenas_[i] = std::max(arenas_[i], subgraph.memory->arena_bytes);
-      }
+    for (size_t i = 0; i < plan.subgraphs.size(); ++i) AddSubgraph(plan, i);
+  }
+
+  void AddSubgraph(const PlanT& plan, size_t index) {
+    const report::SubgraphPlanT& subgraph = *plan.subgraphs[index];
+    for (const auto& step : subgraph.steps)
+      AddStep(plan, static_cast<int32_t>(index), *step);
+    if (subgraph.memory) {
+      arenas_[index] = std::max(arenas_[index], subgraph.memory->arena_bytes);
     }
   }
 
   void AddStep(const PlanT& plan, int32_t subgraph, const report::StepT& step) {
-    const bool current = &plan == summary_.current;
+    const bool current =
+        plan.subgraphs[subgraph].get() == summary_.placements[subgraph];
     NodeSummary* nodes = summary_.nodes.data() + first_node_[subgraph];
     std::unique_ptr<report::SeriesT>* time = nullptr;
     if (step.partition) {
@@ -112,7 +123,7 @@ class Summarizer {
       if (current) nodes[step.node].placement = Placement::kCpu;
     }
     // A step that would have been seen, and was not, ran zero times.
-    if (current && plan.detailed.count() > 0 && !step.unseen &&
+    if (current && has_detail_ && !step.unseen &&
         (!step.partition || step.partition->bracketed)) {
       report::Ensure(*time);
     }
@@ -122,7 +133,8 @@ class Summarizer {
 
   size_t AddPartition(int32_t subgraph, const report::PartitionT& partition) {
     const auto [known, added] = partition_numbers_.emplace(
-        report::ScopeId(subgraph, partition), summary_.partitions.size());
+        report::ScopeId(subgraph, partition.delegate, partition.nodes),
+        summary_.partitions.size());
     if (added) {
       summary_.partitions.push_back(
           {known->first, subgraph, false, partition, nullptr});
@@ -139,6 +151,7 @@ class Summarizer {
   std::map<std::string, size_t> partition_numbers_;
   std::map<size_t, uint64_t> arenas_;
   std::set<std::string> versions_;
+  bool has_detail_ = false;
   uint64_t total_ns_ = 0;
   uint64_t self_ns_ = 0;
 };
@@ -148,21 +161,39 @@ bool SawNothing(const report::ModelT& model) {
          model.events.empty() && model.losses.empty();
 }
 
-}  // namespace
-
-// A plan in which every inference failed may be one that was never allocated.
-const PlanT* FindCurrentPlan(const report::ModelT& model) {
+// The last used of those that `qualify`, or null. A plan in which every
+// inference failed may be one that was never allocated, so it comes after the
+// others.
+template <typename Predicate>
+const PlanT* FindLatest(const report::ModelT& model, Predicate qualifies) {
   const auto rank = [](const PlanT& plan) {
     return std::tuple(plan.inferences > plan.failed, plan.last_used_unix_ns,
                       plan.key);
   };
-  const PlanT* current = nullptr;
+  const PlanT* latest = nullptr;
   for (const auto& plan : model.plans) {
-    if (plan->subgraphs.empty()) continue;
-    if (current == nullptr || rank(*plan) > rank(*current))
-      current = plan.get();
+    if (plan->subgraphs.empty() || !qualifies(*plan)) continue;
+    if (latest == nullptr || rank(*plan) > rank(*latest)) latest = plan.get();
   }
-  return current;
+  return latest;
+}
+
+}  // namespace
+
+const PlanT* FindCurrentPlan(const report::ModelT& model) {
+  return FindLatest(model, [](const PlanT&) { return true; });
+}
+
+std::vector<const report::SubgraphPlanT*> FindCurrentPlacements(
+    const report::ModelT& model) {
+  std::vector<const report::SubgraphPlanT*> placements(model.subgraphs.size());
+  for (size_t i = 0; i < placements.size(); ++i) {
+    const PlanT* latest = FindLatest(model, [&](const PlanT& plan) {
+      return plan.subgraphs[i]->omitted_steps == 0;
+    });
+    if (latest != nullptr) placements[i] = latest->subgraphs[i].get();
+  }
+  return placements;
 }
 
 const char* NameOf(Placement placement) {

@@ -24,7 +24,8 @@ struct NodeSummary {
   int32_t index = 0;
   const report::NodeT* node = nullptr;
   const report::SubgraphT* graph = nullptr;
-  // Under the current plan. `partition` indexes the model's partitions.
+  // Under its subgraph's current plan. `partition` indexes the model's
+  // partitions.
   Placement placement = Placement::kUnknown;
   std::optional<size_t> partition;
   // Its runs on the CPU, under any plan; null if there were none to see.
@@ -40,7 +41,7 @@ struct PartitionSummary {
   // A hash of subgraph, delegate and members: the same in every run.
   std::string id;
   int32_t subgraph = 0;
-  // Whether the current plan has it.
+  // Whether its subgraph's current plan has it.
   bool active = false;
   // With the kernels of all plans.
   report::PartitionT partition;
@@ -54,6 +55,8 @@ struct ModelSummary {
   std::vector<const report::PlanT*> plans;
   // The plan that was used last, or null if no placement is known.
   const report::PlanT* current = nullptr;
+  // By subgraph: its part of the last used plan that lists it, or null.
+  std::vector<const report::SubgraphPlanT*> placements;
   // Several are joined by ", "; empty if unknown.
   std::string runtime_version;
 
@@ -83,6 +86,10 @@ struct ModelSummary {
 
 // The plan that was used last, or null if no placement is known.
 const report::PlanT* FindCurrentPlan(const report::ModelT& model);
+
+// As ModelSummary::placements.
+std::vector<const report::SubgraphPlanT*> FindCurrentPlacements(
+    const report::ModelT& model);
 
 // Smallest first. Empty unless the plan merges shapes.
 std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan);

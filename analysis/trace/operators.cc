@@ -48,6 +48,7 @@ OperatorNamer::OperatorNamer(const report::ModelT& model,
     : model_name_(model.name) {
   uint32_t number = 0;
   for (size_t i = 0; i < plan.subgraphs.size(); ++i) {
+    number += plan.subgraphs[i]->omitted_steps;
     for (const auto& step : plan.subgraphs[i]->steps) {
       OperatorSlice& slice = known_[{number, 0}];
       slice.series = step->time.get();

@@ -138,7 +138,13 @@ class ModelEncoder {
                         report::TallyOf(plan.unsteady.get()).count() >
                             plan.failed + suspended ||
                         (plan.last_used_unix_ns == 0 && !model_.events.empty());
-    if (!is_new || plan.subgraphs.empty()) return;
+    // Beside plans that ran, an idle one only lists the subgraphs that did not.
+    const bool is_the_rest =
+        plan.entry_subgraph < 0 &&
+        std::any_of(
+            plan.subgraphs.begin(), plan.subgraphs.end(),
+            [](const auto& each) { return each->omitted_steps > 0; });
+    if (!is_new || plan.subgraphs.empty() || is_the_rest) return;
     whole.Number("opscope.partitions", placement.partitions)
         .Number("opscope.delegated_nodes", placement.delegated_nodes)
         .Number("opscope.cpu_nodes", placement.cpu_nodes)
@@ -160,7 +166,9 @@ class ModelEncoder {
                                    step.time.get());
     }
     const report::PartitionT& partition = *step.partition;
-    attributes.Text("opscope.partition", report::ScopeId(subgraph, partition));
+    attributes.Text(
+        "opscope.partition",
+        report::ScopeId(subgraph, partition.delegate, partition.nodes));
     batcher_.AddHistogram(
         "opscope.partition.duration",
         Attributes(attributes).Text("opscope.operator", partition.delegate),

@@ -15,19 +15,11 @@ namespace {
 class EventBufferTest : public ::testing::Test {
  protected:
   EventBufferTest() {
-    report::SubgraphT graph;
-    for (int node = 0; node < 2; ++node) {
-      report::Append(graph.nodes);
-      report::Append(placement_.description.steps).node = node;
-      placement_.positions.push_back(node);
-      placement_.order.push_back(node);
-    }
-    graph_ = Graph(/*key=*/0, graph);
+    placement_.positions = placement_.order = {0, 1};
+    placement_.kinds.assign(2, SubgraphPlacement::kCpuNode);
     placement_.graph = &graph_;
-    report::PlanT description;
-    description.key = 1;
-    plan_ = state_.catalog().AddPlan(description, /*placement_key=*/1,
-                                     {&placement_});
+    plan_ = state_.catalog().AddPlan({/*key=*/1, /*entry_subgraph=*/0},
+                                     /*placement_key=*/1, {&placement_});
   }
 
   EventBuffer& Start() {

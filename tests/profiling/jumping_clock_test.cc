@@ -74,11 +74,11 @@ class Stream {
 TEST(AJumpingClock, LosesNoStepAndKeepsThePartsWithinTheWhole) {
   SubgraphPlacement placement;
   placement.positions = placement.order = {0, 1, 2, 3};
-  for (const int32_t node : placement.order)
-    report::Append(placement.description.steps).node = node;
+  placement.kinds.assign(kNodes, SubgraphPlacement::kCpuNode);
   Plan plan;
   plan.subgraphs = std::vector<Plan::Subgraph>(1);
   plan.subgraphs[0].placement = &placement;
+  plan.subgraphs[0].is_reachable = true;
 
   for (uint64_t seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);

@@ -109,6 +109,9 @@ TEST(Layouts, Constants) {
       {kBuiltinDiv, kTfLiteBuiltinDiv},
       {kBuiltinCustom, kTfLiteBuiltinCustom},
       {kBuiltinDelegate, kTfLiteBuiltinDelegate},
+      {kBuiltinIf, kTfLiteBuiltinIf},
+      {kBuiltinWhile, kTfLiteBuiltinWhile},
+      {kBuiltinCallOnce, kTfLiteBuiltinCallOnce},
       {kAllowDynamicTensors, kTfLiteDelegateFlagsAllowDynamicTensors},
       {kPerOperatorProfiling, kTfLiteDelegateFlagsPerOperatorProfiling}};
   for (const auto& [ours, theirs] : pairs) EXPECT_EQ(ours, theirs);
@@ -118,6 +121,7 @@ TEST(Names, FollowGooglesCodes) {
   EXPECT_EQ(BuiltinName(kTfLiteBuiltinAdd), "ADD");
   EXPECT_EQ(BuiltinName(kTfLiteBuiltinWhile), "WHILE");
   EXPECT_EQ(BuiltinName(kTfLiteBuiltinSign), "SIGN");
+  EXPECT_EQ(BuiltinName(kBuiltinComposite), "STABLEHLO_COMPOSITE");
   EXPECT_EQ(BuiltinName(9999), "BUILTIN_9999");
   EXPECT_EQ(BuiltinName(-1), "BUILTIN_-1");
   EXPECT_EQ(TypeName(kTfLiteFloat32), "float32");

@@ -1,0 +1,24 @@
+// The parts of a report that say how the runtime ran a model, without
+// statistics.
+
+#ifndef OPSCOPE_PROFILING_PLAN_DESCRIPTION_H_
+#define OPSCOPE_PROFILING_PLAN_DESCRIPTION_H_
+
+#include "opscope/profiling/plan.h"
+#include "opscope/report/schema.h"
+
+namespace opscope::profiling {
+
+// With `is_listed` false, only the number of its steps.
+report::SubgraphPlanT Describe(const SubgraphPlacement& placement,
+                               bool is_listed);
+
+// What a finished run showed.
+report::SubgraphMemoryT Describe(const Plan::Observed& observed);
+
+// Without its subgraphs.
+report::PlanT Describe(const Plan& plan);
+
+}  // namespace opscope::profiling
+
+#endif  // OPSCOPE_PROFILING_PLAN_DESCRIPTION_H_
