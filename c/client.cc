@@ -20,7 +20,8 @@ struct OpscopeClientOptions : opscope::client::ClientOptions {};
 
 struct OpscopeClient {
   std::shared_ptr<opscope::client::Client> shared;
-  opscope::c::ClientLink link;
+  // That of the process that made it.
+  uint64_t launch = opscope::platform::LaunchId();
   std::vector<OpscopeCrash> crashes;
   OpscopeClient* next = nullptr;
 };
@@ -74,7 +75,7 @@ bool Unregister(const OpscopeClient* client) {
 
 // In a child of `fork`, its locks may be held by threads that do not exist.
 bool IsInherited(const OpscopeClient& client) {
-  return client.link.launch != opscope::platform::LaunchId();
+  return client.launch != opscope::platform::LaunchId();
 }
 
 void TellClientsOfExit() {
@@ -107,8 +108,16 @@ OpscopeStatus WithClient(OpscopeClient* client, Function use) {
 template <typename Options>
 OpscopeStatus SetClient(Options* options, const OpscopeClient* client) {
   if (options == nullptr) return Invalid(kNoOptions);
-  options->client = client != nullptr ? client->link : opscope::c::ClientLink();
-  return kOpscopeOk;
+  options->add_to_client = nullptr;
+  if (client == nullptr) return kOpscopeOk;
+  return Guarded([&] {
+    options->add_to_client = [weak = std::weak_ptr(client->shared),
+                              launch = client->launch](const auto& source) {
+      if (launch != opscope::platform::LaunchId()) return;
+      if (const auto living = weak.lock()) living->Add(source);
+    };
+    return kOpscopeOk;
+  });
 }
 
 }  // namespace
@@ -233,7 +242,6 @@ OpscopeClient* OpscopeClientCreate(const char* folder,
         Absolute(folder), options != nullptr
                               ? *options
                               : OpscopeClientOptions{{ReadEnvironment()}});
-    client->link = {client->shared, opscope::platform::LaunchId()};
     for (const auto& crash : client->shared->crashes()) {
       client->crashes.push_back({crash->model.c_str(), crash->phase.c_str(),
                                  crash->delegate.c_str(), crash->ordinal,
@@ -311,7 +319,7 @@ const char* OpscopeClientGetWarnings(const OpscopeClient* client) {
   return client != nullptr ? client->shared->warnings().c_str() : "";
 }
 
-void OpscopeRecordCrash() { opscope::monitor::Breadcrumbs::RecordCrash(); }
+void OpscopeRecordCrash() { opscope::monitor::Crumb::RecordCrash(); }
 
 size_t OpscopeClientGetCrashCount(const OpscopeClient* client) {
   return client != nullptr ? client->crashes.size() : 0;

@@ -3,6 +3,7 @@
 #ifndef OPSCOPE_C_HANDLES_H_
 #define OPSCOPE_C_HANDLES_H_
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -17,15 +18,10 @@
 
 namespace opscope::c {
 
-// A client, as long as it lives and this is the process that made it.
-struct ClientLink {
-  std::shared_ptr<client::Client> Get() const {
-    return launch == platform::LaunchId() ? target.lock() : nullptr;
-  }
-
-  std::weak_ptr<client::Client> target;
-  uint64_t launch = 0;
-};
+// Adds a new monitor or pipeline reporter to a client; null without one. As a
+// function, it lets an app that has no client link none.
+template <typename Source>
+using AddToClient = std::function<void(const std::shared_ptr<Source>&)>;
 
 // For a monitor or a pipeline reporter, whose making a `fork` must not
 // interrupt.
@@ -41,14 +37,14 @@ client::otlp::Transport WrapTransport(OpscopeTransport transport, void* data);
 }  // namespace opscope::c
 
 struct OpscopeMonitorOptions : opscope::monitor::MonitorOptions {
-  opscope::c::ClientLink client;
+  opscope::c::AddToClient<opscope::monitor::Monitor> add_to_client;
 };
 
 struct OpscopePipelineOptions {
   opscope::profiling::PipelineOptions pipeline;
   bool has_files = false;
   opscope::monitor::TraceFileOptions files;
-  opscope::c::ClientLink client;
+  opscope::c::AddToClient<opscope::monitor::PipelineReporter> add_to_client;
 };
 
 // Pipelines and clients that were given the monitor share it.

@@ -111,13 +111,11 @@ OpscopeMonitor* OpscopeMonitorCreate(const char* name,
   Guarded([&] {
     if (!opscope::c::IsName(name))
       return Invalid("a monitor's name must have 1 to 1,024 bytes");
-    OpscopeMonitorOptions settings =
+    const OpscopeMonitorOptions settings =
         options != nullptr ? *options : OpscopeMonitorOptions();
-    const auto client = settings.client.Get();
-    if (client != nullptr) settings.client_state = client->client_state();
     auto shared =
         opscope::c::MakeShared<opscope::monitor::Monitor>(name, settings);
-    if (client != nullptr) client->Add(shared);
+    if (settings.add_to_client) settings.add_to_client(shared);
     monitor = new OpscopeMonitor{std::move(shared)};
     return kOpscopeOk;
   });

@@ -135,10 +135,9 @@ OpscopePipeline* OpscopePipelineCreate(const char* name,
     OpscopePipelineOptions settings =
         options != nullptr ? *options : OpscopePipelineOptions();
     auto pipeline = std::make_unique<OpscopePipeline>();
-    const auto client = settings.client.Get();
     pipeline->shared =
         opscope::c::MakeShared<opscope::monitor::PipelineReporter>(
-            name, settings.pipeline, client != nullptr);
+            name, settings.pipeline);
     if (settings.has_files) {
       std::string error;
       if (!opscope::monitor::MakeTraceFolder(settings.files.folder, error))
@@ -146,7 +145,7 @@ OpscopePipeline* OpscopePipelineCreate(const char* name,
       pipeline->files = std::make_unique<opscope::monitor::TraceFiles>(
           *pipeline->shared, settings.files);
     }
-    if (client != nullptr) client->Add(pipeline->shared);
+    if (settings.add_to_client) settings.add_to_client(pipeline->shared);
     return pipeline.release();
   });
 }

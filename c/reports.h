@@ -6,13 +6,13 @@
 #include <functional>
 
 #include "opscope/c/opscope.h"
-#include "opscope/monitor/unread_stats.h"
+#include "opscope/report/schema.h"
 
 namespace opscope::c {
 
 // Calls its argument with the report, and returns the result. It is null for a
 // null handle.
-using Reporter = std::function<bool(const monitor::Deliver&)>;
+using Reporter = std::function<bool(const report::Deliver&)>;
 
 OpscopeStatus WriteReport(const Reporter& reporter, const char* path);
 OpscopeBuffer* CreateReport(const Reporter& reporter);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "opscope/client/otlp/encoder.h"
+#include "opscope/client/unread_reports.h"
 #include "opscope/platform/device.h"
 #include "opscope/platform/exit.h"
 #include "opscope/platform/fork_guard.h"
@@ -96,13 +97,12 @@ Client::Client(std::string folder, ClientOptions options)
       spool_(std::move(folder), options_.limits),
       device_(DescribeDeviceBetweenForks()),
       is_sampled_(IsSampled(options_.sample_rate)),
+      is_killed_(options_.config.is_disabled),
       consent_(options_.consent),
       window_due_(Clock::now() + options_.interval) {
   report::ReportT launch = EmptyWindow();
   if (!is_sampled_) launch.window.reset();
-  shared_ =
-      std::make_shared<monitor::ClientSharedState>(spool_.folder(), launch);
-  shared_->is_killed = options_.config.is_disabled;
+  breadcrumbs_ = std::make_shared<Breadcrumbs>(spool_.folder(), launch);
   if (options_.config.is_disabled) return;
   CollectCrashes();
   OnSwitched(/*was_recording=*/true);
@@ -125,13 +125,13 @@ void Client::Close() noexcept {
   }
   SpoolLastWindow();
   const std::lock_guard lock(window_mutex_);
-  shared_->breadcrumbs.Disarm();
+  breadcrumbs_->Disarm();
   pipelines_.clear();
   monitors_.clear();
 }
 
 void Client::OnExit() noexcept {
-  shared_->breadcrumbs.Disarm();
+  breadcrumbs_->Disarm();
   WaitForUpload(options_.exit_wait);
   // A signal handler may exit, with this thread in the middle of our code.
   if (!platform::Mutex::IsAnyHeldByThisThread()) SpoolLastWindow();
@@ -155,7 +155,7 @@ void Client::WaitForUpload(
 }
 
 void Client::CollectCrashes() {
-  monitor::Breadcrumbs::Collect(spool_.folder(), [&](report::ReportT& launch) {
+  Breadcrumbs::Collect(spool_.folder(), [&](report::ReportT& launch) {
     for (const auto& crash : launch.window->crashes)
       report::Append(crashes_, *crash);
     // A launch that was not sampled left no resource.
@@ -168,8 +168,10 @@ void Client::CollectCrashes() {
 
 void Client::Add(std::shared_ptr<monitor::Monitor> monitor) {
   const std::lock_guard lock(window_mutex_);
+  monitor->state().set_killed(is_killed_);
   if (is_closed_) return;
   ReleaseDeleted();
+  monitor->AddClient(breadcrumbs_, std::make_unique<UnreadReports>());
   monitors_.push_back(std::move(monitor));
 }
 
@@ -177,6 +179,7 @@ void Client::Add(std::shared_ptr<monitor::PipelineReporter> reporter) {
   const std::lock_guard lock(window_mutex_);
   if (is_closed_) return;
   ReleaseDeleted();
+  reporter->AddClient(std::make_unique<UnreadReports>());
   pipelines_.push_back(std::move(reporter));
 }
 
@@ -185,7 +188,11 @@ void Client::SetConsent(Consent consent) {
 }
 
 void Client::SetEnabled(bool enabled) {
-  Switch([&] { shared_->is_killed = !enabled || options_.config.is_disabled; });
+  Switch([&] {
+    is_killed_ = !enabled || options_.config.is_disabled;
+    for (const auto& monitor : monitors_)
+      monitor->state().set_killed(is_killed_);
+  });
 }
 
 void Client::Switch(const std::function<void()>& change) {
@@ -211,11 +218,11 @@ void Client::OnSwitched(bool was_recording) {
   }
   if (!IsRecording()) {
     problems_ = {};
-    return shared_->breadcrumbs.Disarm();
+    return breadcrumbs_->Disarm();
   }
   if (!was_recording) TakeWindow();  // What was measured meanwhile stays here.
   spool_.MakeFolder(problems_.spool);
-  if (!is_closed_ && !platform::IsExiting()) shared_->breadcrumbs.Arm();
+  if (!is_closed_ && !platform::IsExiting()) breadcrumbs_->Arm();
   upload_due_ = Clock::now();
   if (worker_) worker_->Wake();
 }
@@ -255,7 +262,13 @@ void Client::ReleaseDeleted() {
   if (worker_) worker_->Wake();
 }
 
+void Client::SampleSystem() {
+  if (is_killed_) return;
+  for (const auto& monitor : monitors_) monitor->SampleSystem();
+}
+
 report::ReportT Client::TakeWindow() {
+  SampleSystem();
   report::ReportT window = TakeOpenWindow();
   TakeFrom(pipelines_, /*only_deleted=*/false, window);
   TakeFrom(monitors_, /*only_deleted=*/false, window);
@@ -269,8 +282,7 @@ report::ReportT Client::TakeWindow() {
 void Client::CloseWindow(bool is_last) {
   report::AddLoss("out_of_memory", broken_windows_, losses_);
   broken_windows_ = 1;  // Until this one is safe.
-  report::AddLoss("no_breadcrumb", shared_->breadcrumbs.TakeFailures(),
-                  losses_);
+  report::AddLoss("no_breadcrumb", breadcrumbs_->TakeFailures(), losses_);
   report::ReportT window = TakeWindow();
   // Losses alone wait for data, or a server that rejects them would never rest.
   const bool has_data = !window.models.empty() || !window.pipelines.empty() ||
@@ -288,7 +300,7 @@ void Client::CloseWindow(bool is_last) {
 
 // While the process exits, the libraries that a transport uses are shut down.
 bool Client::MayUpload() const {
-  return consent_ == Consent::kGiven && !shared_->is_killed && !is_closed_ &&
+  return consent_ == Consent::kGiven && !is_killed_ && !is_closed_ &&
          (!platform::IsExiting() || platform::IsThisThreadExiting()) &&
          options_.transport && options_.config.has_endpoint();
 }
@@ -331,8 +343,8 @@ std::chrono::nanoseconds Client::Poll() {
   ReleaseDeleted();
   if (Clock::now() >= window_due_) {
     CloseWindow(/*is_last=*/false);
-  } else if (!shared_->is_killed) {
-    for (const auto& monitor : monitors_) monitor->SampleSystem();
+  } else {
+    SampleSystem();
   }
   if (upload_due_ && Clock::now() >= *upload_due_) {
     lock.unlock();

@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "opscope/client/breadcrumbs.h"
 #include "opscope/client/spool.h"
 #include "opscope/client/uploader.h"
 #include "opscope/monitor/monitor.h"
@@ -62,15 +63,12 @@ class Client {
     return uploading_thread_ == platform::CurrentThread();
   }
 
-  const std::shared_ptr<monitor::ClientSharedState>& client_state() const {
-    return shared_;
-  }
   // Those of earlier launches that this client found.
   const report::List<report::CrashT>& crashes() const { return crashes_; }
   const std::string& warnings() const { return options_.config.warnings; }
 
-  // Once the client is its last owner, the next Add, Poll or window reads it
-  // and lets it go.
+  // For a new one. Once the client is its last owner, the next Add, Poll or
+  // window reads it and lets it go.
   void Add(std::shared_ptr<monitor::Monitor> monitor);
   void Add(std::shared_ptr<monitor::PipelineReporter> reporter);
 
@@ -89,7 +87,7 @@ class Client {
   using Clock = std::chrono::steady_clock;
 
   bool IsRecording() const {
-    return consent_ != Consent::kWithdrawn && !shared_->is_killed;
+    return consent_ != Consent::kWithdrawn && !is_killed_;
   }
   bool MayUpload() const;
 
@@ -98,6 +96,7 @@ class Client {
   void Switch(const std::function<void()>& change);
 
   // These need `window_mutex_`.
+  void SampleSystem();
   report::ReportT TakeOpenWindow();
   // Frees what the app has deleted, and keeps its figures in `open_window_`.
   void ReleaseDeleted();
@@ -118,7 +117,9 @@ class Client {
   const bool is_sampled_;
   // That of the last window. It needs `window_mutex_`.
   platform::Period period_ = platform::Period::Now();
-  std::shared_ptr<monitor::ClientSharedState> shared_;
+  // Its monitors share them, and may outlive it.
+  std::shared_ptr<Breadcrumbs> breadcrumbs_;
+  std::atomic<bool> is_killed_;
   report::List<report::CrashT> crashes_;
   std::atomic<Consent> consent_;
   std::atomic<bool> is_closed_{false};

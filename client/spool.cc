@@ -13,7 +13,7 @@
 
 #include "opscope/platform/clock.h"
 #include "opscope/platform/system.h"
-#include "opscope/report/merge.h"
+#include "opscope/report/counts.h"
 #include "opscope/report/read.h"
 #include "opscope/report/write.h"
 

@@ -5,7 +5,7 @@
 
 #include "opscope/client/otlp/encoder.h"
 #include "opscope/platform/clock.h"
-#include "opscope/report/merge.h"
+#include "opscope/report/counts.h"
 
 namespace opscope::client {
 namespace {

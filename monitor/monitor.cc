@@ -11,20 +11,16 @@
 namespace opscope::monitor {
 
 Monitor::Monitor(std::string_view name, const MonitorOptions& options)
-    : device_(platform::DescribeDevice()),
-      state_(name, options),
-      unread_(options.client_state != nullptr) {
+    : device_(platform::DescribeDevice()), state_(name, options) {
   platform::Epoch::OfThisProcess();  // Fixes it before the first inference.
 
   SampleMemory();
 }
 
 void Monitor::StartAnewInChild() {
-  state_.buffers().Flush();
-  state_.statistics().ClearInChild();
+  state_.buffers().ClearInChild();
   state_.memory().ContinueInChild();
-  platform::Renew(unread_, report_mutex_.ReleaseInChild(),
-                  /*has_client=*/false);
+  platform::Renew(readers_, report_mutex_.ReleaseInChild());
 }
 
 bool Monitor::AddProfiler(TfLiteTelemetryProfilerStruct* profiler) {
@@ -69,46 +65,39 @@ void Monitor::SampleSystem(const std::string& system_root) {
   state_.slow_detector().SetSystemHeat(platform::ReadHeat(system_root));
 }
 
-bool Monitor::Report(Reader reader, bool reset, const Deliver& deliver) {
-  const std::lock_guard lock(report_mutex_);
-  return unread_.Read(
-      reader, reset,
-      [this](bool clear, report::ReportT& report) { Collect(clear, report); },
-      [this](report::ReportT& report) { Complete(report); }, deliver);
+void Monitor::AddClient(std::shared_ptr<CrumbFiles> crumb_files,
+                        std::unique_ptr<UnreadStats> unread) {
+  state_.SetCrumbFiles(std::move(crumb_files));
+  readers_.AddClient(std::move(unread));
 }
 
-void Monitor::Collect(bool reset, report::ReportT& report) {
-  ReportBuilder builder(state_.name(), state_.options().model_version, report);
-  state_.buffers().Flush();
-  state_.statistics().Read(reset, builder);
+bool Monitor::Report(Reader reader, bool reset,
+                     const report::Deliver& deliver) {
+  const std::lock_guard lock(report_mutex_);
+  // A client samples on its own thread, and may read a deleted monitor on the
+  // app's.
+  if (reader == Reader::kApp) SampleSystem();
+  return state_.buffers().Read(reset, [&](report::ReportT& live) {
+    return readers_.Read(
+        reader, reset, live,
+        [this](report::ReportT& report) { Complete(report); }, deliver);
+  });
 }
 
 void Monitor::Complete(report::ReportT& report) {
   report::Append(report.devices, device_);
-  SampleSystem();
-  ReportBuilder builder(state_.name(), state_.options().model_version, report);
+  ReportBuilder builder(state_.catalog(), report);
   const std::lock_guard lock(attachments_mutex_);
-  for (auto newest = attachments_.rbegin(); newest != attachments_.rend();
-       ++newest) {
-    const delegates::Probe& probe = (*newest)->probe();
-    builder.AddIdleInterpreter(probe.LatestPlacements(),
-                               probe.runtime_version(),
-                               state_.options().expected_delegate);
-  }
-  for (size_t i = 0; i < report.models.size(); ++i) {
-    const profiling::Plan* plan =
-        state_.catalog().FindPlanOfModel(report.models[i]->fingerprint);
-    if (plan == nullptr || report.models[i]->plans.empty()) continue;
-    std::vector<const profiling::SubgraphPlacement*> placements;
-    for (const auto& subgraph : plan->subgraphs)
-      placements.push_back(subgraph.placement);
-    builder.AddIdleInterpreter(placements, plan->description.runtime_version,
-                               plan->description.expected_delegate);
+  for (size_t i = attachments_.size(); i-- > 0;) {
+    const delegates::Probe& probe = attachments_[i]->probe();
+    builder.AddInterpreter(probe.LatestPlacements(), probe.runtime_version());
   }
   builder.Finish();
-  const report::MemoryHistoryT memory = state_.memory().Read();
-  for (const auto& model : report.models)
-    report::Ensure(model->memory) = memory;
+  for (const auto& model : report.models) {
+    model->name = state_.name();
+    model->version = state_.options().model_version;
+    report::Ensure(model->memory) = state_.memory().Read();
+  }
 }
 
 }  // namespace opscope::monitor

@@ -13,7 +13,7 @@
 
 #include "opscope/monitor/attachment.h"
 #include "opscope/monitor/monitor_state.h"
-#include "opscope/monitor/unread_stats.h"
+#include "opscope/monitor/readers.h"
 #include "opscope/platform/mutex.h"
 
 namespace opscope::monitor {
@@ -38,13 +38,17 @@ class Monitor {
   // Reads the process's memory, and the heat from under `system_root`.
   void SampleSystem(const std::string& system_root = "/sys");
 
-  // As UnreadStats::Read.
-  bool Report(Reader reader, bool reset, const Deliver& deliver);
+  // Before anything else. `crumb_files` may outlive their client.
+  void AddClient(std::shared_ptr<CrumbFiles> crumb_files,
+                 std::unique_ptr<UnreadStats> unread);
+
+  // Hands `deliver` everything since this reader's last reset. With `reset`,
+  // forgets that, unless `deliver` returns false or anything throws.
+  bool Report(Reader reader, bool reset, const report::Deliver& deliver);
 
  private:
   void StartAnewInChild();
   void SampleMemory();
-  void Collect(bool reset, report::ReportT& report);
   // Adds what describes the present, and so is never added up.
   void Complete(report::ReportT& report);
 
@@ -58,7 +62,7 @@ class Monitor {
   bool has_attached_ = false;
 
   platform::Mutex report_mutex_;
-  UnreadStats unread_;
+  Readers readers_;
 
   const platform::ForkHandler fork_handler_{[this] { StartAnewInChild(); }};
 };

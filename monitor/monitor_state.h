@@ -13,7 +13,7 @@
 
 #include "opscope/delegates/catalog.h"
 #include "opscope/delegates/interpreter_view.h"
-#include "opscope/monitor/breadcrumb.h"
+#include "opscope/monitor/crumb.h"
 #include "opscope/monitor/slow_inference_detector.h"
 #include "opscope/platform/exit.h"
 #include "opscope/profiling/event_buffer.h"
@@ -24,15 +24,6 @@
 namespace opscope::monitor {
 
 enum class Level : uint8_t { kOff, kInferences, kNodes, kKernels };
-
-// What a client shares with its monitors, which may outlive it.
-struct ClientSharedState {
-  ClientSharedState(const std::string& folder, const report::ReportT& launch)
-      : breadcrumbs(folder, launch) {}
-
-  std::atomic<bool> is_killed{false};
-  Breadcrumbs breadcrumbs;
-};
 
 struct MonitorOptions {
   static constexpr uint32_t kMaxWarmUp = 250;
@@ -50,8 +41,6 @@ struct MonitorOptions {
   std::string expected_delegate;
   // Empty if the app did not say.
   std::string model_version;
-  // Null without a client.
-  std::shared_ptr<ClientSharedState> client_state;
 };
 
 class MonitorState {
@@ -61,17 +50,18 @@ class MonitorState {
         options_(options),
         level_(options.level),
         catalog_(options.expected_delegate, options.memory_budget) {}
-  ~MonitorState() { Breadcrumbs::ReleaseAll(this); }
+  ~MonitorState() { Crumb::ReleaseAll(this); }
 
   const std::string& name() const { return name_; }
   const MonitorOptions& options() const { return options_; }
   // An inference keeps the level that it started with.
   Level level() const {
-    const bool is_killed =
-        options_.client_state != nullptr &&
-        options_.client_state->is_killed.load(std::memory_order_relaxed);
-    return is_killed ? Level::kOff : level_.load(std::memory_order_relaxed);
+    return is_killed_.load(std::memory_order_relaxed)
+               ? Level::kOff
+               : level_.load(std::memory_order_relaxed);
   }
+  // By a client's kill switch.
+  void set_killed(bool is_killed) { is_killed_ = is_killed; }
   void set_level(Level level) {
     level_.store(level, std::memory_order_relaxed);
   }
@@ -85,12 +75,14 @@ class MonitorState {
   // The kSteady and kFirstRun flags of `run`.
   uint32_t FlagsOf(delegates::InterpreterView::Run run) const;
 
+  void SetCrumbFiles(std::shared_ptr<CrumbFiles> files) {
+    crumb_files_ = std::move(files);
+  }
   // Null without a client.
   Crumb* ClaimCrumb(Phase phase, uint64_t fingerprint) {
-    return options_.client_state != nullptr
-               ? options_.client_state->breadcrumbs.Claim(
-                     this, phase, crumb_name_, fingerprint)
-               : nullptr;
+    return crumb_files_ != nullptr ? Crumb::Claim(this, *crumb_files_, phase,
+                                                  crumb_name_, fingerprint)
+                                   : nullptr;
   }
 
   // How many of a placement's inferences save their crumb.
@@ -111,7 +103,7 @@ class MonitorState {
   void BeginPhase(Phase phase, std::string_view label);
   void EndPhase();
   // That of the phase in progress, or null.
-  Crumb* PhaseCrumb() const { return Breadcrumbs::FindSetUp(this); }
+  Crumb* PhaseCrumb() const { return Crumb::FindSetUp(this); }
 
   // The app's marks around a call of Invoke on this thread.
   void BeginCall();
@@ -144,6 +136,8 @@ class MonitorState {
                                            : name_;
   const MonitorOptions options_;
   std::atomic<Level> level_;
+  std::atomic<bool> is_killed_{false};
+  std::shared_ptr<CrumbFiles> crumb_files_;
   // 0 once another thread has run an inference.
   std::atomic<uintptr_t> creator_thread_{platform::CurrentThread()};
   std::atomic<uint64_t> interpreters_{0};

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string_view>
 
-#include "opscope/monitor/breadcrumb.h"
+#include "opscope/monitor/crumb.h"
 #include "opscope/profiling/statistics.h"
 
 namespace opscope::monitor {

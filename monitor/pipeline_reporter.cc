@@ -6,6 +6,7 @@
 #include "opscope/platform/device.h"
 #include "opscope/platform/system.h"
 #include "opscope/report/merge.h"
+#include "opscope/report/read.h"
 
 namespace opscope::monitor {
 namespace {
@@ -42,15 +43,18 @@ void RemoveStatistics(report::ModelT& model) {
 }  // namespace
 
 PipelineReporter::PipelineReporter(std::string_view name,
-                                   const profiling::PipelineOptions& options,
-                                   bool has_client)
-    : pipeline_(name, options),
-      device_(platform::DescribeDevice()),
-      unread_(has_client) {}
+                                   const profiling::PipelineOptions& options)
+    : pipeline_(name, options), device_(platform::DescribeDevice()) {}
+
+void PipelineReporter::AddClient(std::unique_ptr<UnreadStats> unread) {
+  const std::lock_guard lock(mutex_);
+  readers_.AddClient(std::move(unread));
+}
 
 void PipelineReporter::StartAnewInChild() try {
   const bool abandon = mutex_.ReleaseInChild();
-  platform::Renew(unread_, abandon, /*has_client=*/false);
+  platform::Renew(readers_, abandon);
+  platform::Renew(taken_, abandon);
   platform::Renew(bookmark_, abandon);
   bookmark_ = pipeline_.EndOfEvents();
   report::ReportT parents;
@@ -76,7 +80,7 @@ void PipelineReporter::AddEvents(profiling::EventRing::Bookmark& bookmark,
 
 bool PipelineReporter::DeliverWithModels(size_t next, bool reset,
                                          report::ReportT& report,
-                                         const Deliver& deliver) {
+                                         const report::Deliver& deliver) {
   if (next == monitors_.size()) return deliver(report);
   return monitors_[next]->Report(
       Reader::kApp, reset, [&](report::ReportT& part) {
@@ -86,21 +90,24 @@ bool PipelineReporter::DeliverWithModels(size_t next, bool reset,
 }
 
 bool PipelineReporter::ReadUnread(Reader reader, bool reset,
-                                  const Deliver& deliver) {
-  const auto collect = [&](bool clear, report::ReportT& report) {
-    if (clear) return pipeline_.ReadStatistics(/*reset=*/true, report);
-    report::ReportT fresh;
-    pipeline_.ReadStatistics(/*reset=*/false, fresh);
-    report::MergeReport(fresh, report);
-  };
+                                  const report::Deliver& deliver) {
+  if (reset) pipeline_.ReadStatistics(/*reset=*/true, taken_);
+  report::ReportT parts = report::CopyOf(taken_);
+  if (!reset) pipeline_.ReadStatistics(/*reset=*/false, parts);
+  report::ReportT live;
+  report::MergeReport(parts, live);
+  // However often delivery fails, it holds one sum.
+  if (reset && taken_.pipelines.size() > 1) taken_ = report::CopyOf(live);
   const auto complete = [&](report::ReportT& report) {
     report::Append(report.devices, device_);
   };
-  return unread_.Read(reader, reset, collect, complete, deliver);
+  if (!readers_.Read(reader, reset, live, complete, deliver)) return false;
+  if (reset) taken_ = {};
+  return true;
 }
 
 bool PipelineReporter::Report(Reader reader, bool reset,
-                              const Deliver& deliver) {
+                              const report::Deliver& deliver) {
   const std::lock_guard lock(mutex_);
   return ReadUnread(reader, reset, [&](report::ReportT& report) {
     if (reader == Reader::kClient) return deliver(report);

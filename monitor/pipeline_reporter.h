@@ -19,15 +19,17 @@ class PipelineReporter {
  public:
   // The first one in a process sets up what all share, so hold a ForkGuard.
   PipelineReporter(std::string_view name,
-                   const profiling::PipelineOptions& options, bool has_client);
+                   const profiling::PipelineOptions& options);
 
   profiling::Pipeline& pipeline() { return pipeline_; }
+
+  void AddClient(std::unique_ptr<UnreadStats> unread);
 
   // The pipeline's reports include this monitor's, and so name its operators.
   void AddMonitor(std::shared_ptr<Monitor> monitor);
 
-  // As UnreadStats::Read. Only the app gets the events and the monitors.
-  bool Report(Reader reader, bool reset, const Deliver& deliver);
+  // As Monitor::Report. Only the app gets the events and the monitors.
+  bool Report(Reader reader, bool reset, const report::Deliver& deliver);
   // Forgets the pipeline's statistics and events.
   void Reset();
 
@@ -42,15 +44,17 @@ class PipelineReporter {
   // Delivers `report` with the monitors from `next` on, and only then resets
   // them.
   bool DeliverWithModels(size_t next, bool reset, report::ReportT& report,
-                         const Deliver& deliver);
-  bool ReadUnread(Reader reader, bool reset, const Deliver& deliver);
+                         const report::Deliver& deliver);
+  bool ReadUnread(Reader reader, bool reset, const report::Deliver& deliver);
 
   profiling::Pipeline pipeline_;
   const report::DeviceT device_;
   platform::Mutex mutex_;
   std::vector<std::shared_ptr<Monitor>> monitors_;
   profiling::EventRing::Bookmark bookmark_;
-  UnreadStats unread_;
+  // What a reset took from the pipeline, and could not deliver.
+  report::ReportT taken_;
+  Readers readers_;
 
   const platform::ForkHandler fork_handler_{[this] { StartAnewInChild(); }};
 };

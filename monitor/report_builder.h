@@ -1,4 +1,4 @@
-// Assembles one monitor's report from its statistics.
+// Adds to a monitor's figures what describes its models, and is never added up.
 
 #ifndef OPSCOPE_MONITOR_REPORT_BUILDER_H_
 #define OPSCOPE_MONITOR_REPORT_BUILDER_H_
@@ -6,38 +6,30 @@
 #include <string_view>
 #include <vector>
 
-#include "opscope/profiling/statistics.h"
+#include "opscope/delegates/catalog.h"
+#include "opscope/report/schema.h"
 
 namespace opscope::monitor {
 
-class ReportBuilder final : public profiling::Statistics::Reader {
+class ReportBuilder {
  public:
-  // Adds to `report`, so nothing is lost if a later step throws.
-  ReportBuilder(std::string_view name, std::string_view version,
-                report::ReportT& report)
-      : name_(name), version_(version), report_(report) {}
+  using Placements = std::vector<const profiling::SubgraphPlacement*>;
 
-  void OnPlan(const profiling::Plan& plan, report::PlanT& statistics) override;
-  void OnEvent(uint64_t fingerprint, const report::EventT& event) override;
-  void OnLoss(std::string_view reason, uint64_t count) override;
-  void OnBareInferences(uint64_t count, uint64_t failed) override;
+  ReportBuilder(const delegates::Catalog& catalog, report::ReportT& report)
+      : catalog_(catalog), report_(report) {}
 
-  // Shows where an interpreter would run, if its model has not run yet.
-  void AddIdleInterpreter(
-      const std::vector<const profiling::SubgraphPlacement*>& placements,
-      std::string_view runtime_version, std::string_view expected_delegate);
+  // Adds the interpreter's graph, and an idle plan that shows where those of
+  // its subgraphs would run that no plan lists.
+  void AddInterpreter(const Placements& placements,
+                      std::string_view runtime_version);
 
-  // Gives what belongs to no graph to the monitor's only one, if there is
-  // exactly one, and makes sure that the report has a model.
+  // Does the same for the models whose interpreters are gone. Then it gives
+  // what belongs to no graph to the monitor's only one, if there is exactly
+  // one, and makes sure that the report has a model.
   void Finish();
 
  private:
-  report::ModelT& ModelOf(uint64_t fingerprint);
-  report::ModelT& ModelOf(
-      const std::vector<const profiling::SubgraphPlacement*>& placements);
-
-  std::string_view name_;
-  std::string_view version_;
+  const delegates::Catalog& catalog_;
   report::ReportT& report_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opscope/platform/device.h"
+#include "opscope/report/counts.h"
 
 namespace opscope::profiling {
 namespace {
@@ -29,6 +30,11 @@ constexpr std::array<std::pair<const char*, const char*>,
 }  // namespace
 
 Conditions::Conditions() : built_in_(kBuiltIn.size()) {}
+
+SeriesTable& Conditions::LatencyOf(size_t size_class) {
+  while (size_classes_.size() <= size_class) size_classes_.emplace_back(1);
+  return size_classes_[size_class];
+}
 
 void Conditions::Add(uint64_t ns, const Evidence& evidence) {
   const uint64_t excess_ns = ns - std::min<uint64_t>(evidence.typical_ns, ns);
@@ -61,17 +67,16 @@ void Conditions::Add(uint64_t ns, const Evidence& evidence) {
   if (evidence.thermal != report::Thermal::Unknown)
     add(kThermal + (evidence.thermal != report::Thermal::Normal));
   if (evidence.cluster >= 0) add(kCluster + evidence.cluster);
-  if (evidence.size_class >= 0) {
-    const size_t id = static_cast<uint8_t>(evidence.size_class);
-    while (size_classes_.size() <= id) size_classes_.emplace_back(1);
-    size_classes_[id].Add(0, ns, /*steady=*/true);
-  }
+  if (evidence.size_class >= 0)
+    LatencyOf(static_cast<uint8_t>(evidence.size_class))
+        .Add(0, ns, /*steady=*/true);
   if (evidence.tags == nullptr) return;
   report::Ensure(tagged_).sets[evidence.tags->id] = evidence.tags;
   tagged_->latency.Add(evidence.tags->id, ns, /*steady=*/true);
 }
 
-void Conditions::Read(const Plan& plan, report::PlanT& into) const {
+[[gnu::cold]] void Conditions::Read(const Plan& plan,
+                                    report::PlanT& into) const {
   report::Ensure(into.outliers) = outliers_;
   for (size_t i = 0; i < kBuiltIn.size(); ++i) {
     auto latency = built_in_.Read(i);
@@ -101,11 +106,18 @@ void Conditions::Read(const Plan& plan, report::PlanT& into) const {
   });
 }
 
-void Conditions::Clear() {
-  built_in_.Clear();
-  if (tagged_ != nullptr) tagged_->latency.Clear();
-  for (SeriesTable& table : size_classes_) table.Clear();
-  outliers_ = {};
+[[gnu::cold]] void Conditions::TakeFrom(Conditions& other) {
+  built_in_.TakeFrom(other.built_in_);
+  if (other.tagged_ != nullptr) {
+    Tagged& tagged = report::Ensure(tagged_);
+    for (const TagSet* tags : other.tagged_->sets) {
+      if (tags != nullptr) tagged.sets[tags->id] = tags;
+    }
+    tagged.latency.TakeFrom(other.tagged_->latency);
+  }
+  for (size_t id = 0; id < other.size_classes_.size(); ++id)
+    LatencyOf(id).TakeFrom(other.size_classes_[id]);
+  report::AddOutliers(std::exchange(other.outliers_, {}), outliers_);
 }
 
 }  // namespace opscope::profiling

@@ -22,13 +22,16 @@ class Conditions {
   // and for a new size class.
   void Add(uint64_t ns, const Evidence& evidence);
   void Read(const Plan& plan, report::PlanT& into) const;
-  void Clear();
+  // As SeriesTable::TakeFrom.
+  void TakeFrom(Conditions& other);
 
  private:
   struct Tagged {
     SeriesTable latency{TagSet::kMax};
     std::array<const TagSet*, TagSet::kMax> sets = {};
   };
+
+  SeriesTable& LatencyOf(size_t size_class);
 
   SeriesTable built_in_;
   std::unique_ptr<Tagged> tagged_;

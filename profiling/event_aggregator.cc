@@ -50,6 +50,7 @@ void EventAggregator::FoldFromNext() {
         break;
       case Kind::kInferenceBegin:
         flags_ = event.number;
+        depth_ = 0;
         start_ticks_ = event.value;
         if (stats_ != nullptr)
           stats_->flights().Resume(start_ticks_, /*from_start=*/true);
@@ -143,7 +144,6 @@ void EventAggregator::EndInference(const Event& end) {
   std::memcpy(static_cast<void*>(&evidence), next_, sizeof(evidence));
   next_ += Event::SpaceFor(sizeof(evidence));
   const bool failed = end.number != runtime::kOk;
-  depth_ = 0;
   if (stats_ == nullptr) return statistics_.CountBareInference(failed);
   CreditSelfTime();
   const uint64_t ns = std::max(

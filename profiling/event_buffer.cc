@@ -15,7 +15,7 @@ void EventBuffer::SetPlan(const Plan& plan) {
 }
 
 void EventBuffer::BeginInference(uint64_t ticks, uint32_t flags) {
-  may_wait_ = (flags & kSteady) != 0 && cursor_ == events_.data() + 1;
+  may_wait_ = (flags & kSteady) != 0 && cursor_ == EndOfWaiting() + 1;
   Append({ticks, flags, 0, Kind::kInferenceBegin});
   inference_ = cursor_ - 1;
 }
@@ -37,7 +37,7 @@ void EventBuffer::EndInference(uint64_t ticks, uint32_t status_code,
 }
 
 void EventBuffer::AddCall(uint64_t ticks, uint32_t flags) {
-  may_wait_ = (flags & kSteady) != 0 && cursor_ == events_.data() + 1;
+  may_wait_ = (flags & kSteady) != 0 && cursor_ == EndOfWaiting() + 1;
   Append({ticks, flags, 0, Kind::kCall});
 }
 
@@ -120,21 +120,39 @@ void EventBuffer::Append(Event event) {
   *cursor_++ = event;
 }
 
+bool EventBuffer::TryToWait() {
+  const size_t size = cursor_ - events_.data();
+  if (!std::exchange(may_wait_, false) || size > kMaxWaiting) return false;
+  waiting_end_.store(size, std::memory_order_release);
+  return true;
+}
+
+void EventBuffer::FoldWaiting(Statistics::Shard& first) {
+  const Event* const begin = events_.data() + waiting_start_;
+  const Event* const end = EndOfWaiting();
+  // Our own aggregator may be in the middle of an inference.
+  if (begin < end) EventAggregator(statistics_).Fold(begin, end, &first);
+  waiting_start_ = end - events_.data();
+}
+
 bool EventBuffer::Fold(bool urgent) {
   const Statistics::Lease lease = statistics_.TryLease(urgent);
   if (lease.shard == nullptr && !urgent) return false;
-  Statistics::Shard* const shard = lease.shard;
-  const Event* const begin = events_.data();
-  const bool waits =
-      std::exchange(may_wait_, false) && !urgent &&
-      static_cast<size_t>(cursor_ - begin) <= Backlog::kCapacity / 2;
-  if (!waits || !shard->backlog.TryAdd(begin, cursor_)) {
-    if (shard != nullptr) statistics_.FoldBacklog(*shard);
-    aggregator_.Fold(begin, cursor_, shard);
-  }
-  cursor_ = events_.data();
-  inference_ = last_span_ = nullptr;
+  FoldInto(lease.shard);
   return true;
+}
+
+void EventBuffer::FoldInto(Statistics::Shard* shard) {
+  const Event* const begin = EndOfWaiting();
+  if (statistics_.IsFirst(shard)) {
+    FoldWaiting(*shard);
+    waiting_start_ = 0;
+    waiting_end_.store(0, std::memory_order_relaxed);
+  }
+  aggregator_.Fold(begin, cursor_, shard);
+  cursor_ = EndOfWaiting();
+  inference_ = last_span_ = nullptr;
+  may_wait_ = false;
 }
 
 EventBufferPool::EventBufferPool(Statistics& statistics)
@@ -157,17 +175,31 @@ EventBuffer* EventBufferPool::Borrow() noexcept {
 }
 
 void EventBufferPool::GiveBack(EventBuffer& buffer) noexcept {
-  buffer.holds_events_.store(!buffer.Fold(/*urgent=*/false),
-                             std::memory_order_relaxed);
+  buffer.holds_events_.store(
+      !buffer.TryToWait() && !buffer.Fold(/*urgent=*/false),
+      std::memory_order_relaxed);
   buffer.borrowed_.store(false, std::memory_order_release);
 }
 
-void EventBufferPool::Flush() {
+[[gnu::cold]] bool EventBufferPool::Read(bool reset,
+                                         const report::Deliver& deliver) {
+  const auto fold_waiting = [this](Statistics::Shard& first) {
+    buffers_.ForEach([&](EventBuffer& buffer) {
+      buffer.FoldWaiting(first);
+      if (!buffer.holds_events_ || buffer.borrowed_.exchange(true)) return;
+      buffer.FoldInto(&first);
+      buffer.holds_events_ = false;
+      buffer.borrowed_ = false;
+    });
+  };
+  return statistics_.Read(reset, fold_waiting, deliver);
+}
+
+[[gnu::cold]] void EventBufferPool::ClearInChild() {
+  statistics_.ClearInChild();
   buffers_.ForEach([](EventBuffer& buffer) {
-    if (!buffer.holds_events_ || buffer.borrowed_.exchange(true)) return;
-    buffer.Fold(/*urgent=*/true);
-    buffer.holds_events_ = false;
-    buffer.borrowed_ = false;
+    buffer.waiting_start_ = buffer.waiting_end_;
+    if (!buffer.borrowed_) buffer.cursor_ = buffer.EndOfWaiting();
   });
 }
 

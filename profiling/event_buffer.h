@@ -19,9 +19,11 @@
 
 namespace opscope::profiling {
 
-// A buffer of events that one thread borrows for one inference. It is folded,
-// or joins a backlog, when it is given back; and it is folded whenever it is
-// full.
+// A buffer of events that one thread borrows for one inference. It is folded
+// whenever it is full, and usually when it is given back. But small, steady
+// inferences wait at its start, to be folded together: after a real model has
+// run, folding is mostly cache misses, and a batch shares them. Whoever holds
+// the first shard may fold those that wait, even while the buffer is borrowed.
 //
 // The borrower keeps spans nested and at most kMaxNesting deep, and ends them
 // before the inference.
@@ -41,7 +43,7 @@ class EventBuffer {
   void EndInference(uint64_t ticks, uint32_t status_code,
                     const Evidence& evidence = {});
   void AddCall(uint64_t ticks, uint32_t flags);
-  // Keeps the events so far out of the backlog.
+  // Keeps this inference from waiting.
   void RequirePromptFold() { may_wait_ = false; }
 
   // Directly before EndInference: charges it with ticks of our own work.
@@ -73,22 +75,39 @@ class EventBuffer {
   static constexpr size_t kSoftCapacity =
       kCapacity - kMaxNesting - 5 - Event::SpaceFor(sizeof(Evidence));
 
+  // They leave room for the largest kernel.
+  static constexpr size_t kMaxWaiting = 768;
+  static_assert(kMaxWaiting + 4 +
+                    Event::SpaceFor(2 * kMaxNameBytes +
+                                    kMaxNodesPerKernel * sizeof(int32_t)) <=
+                kSoftCapacity);
+
+  Event* EndOfWaiting() {
+    return events_.data() + waiting_end_.load(std::memory_order_acquire);
+  }
+  bool TryToWait();
+  void FoldWaiting(Statistics::Shard& first);
   void MakeRoom(size_t events);
   void Append(Event event);
   // Returns false, and keeps the events, if the statistics are busy and the
   // fold is not `urgent`.
   bool Fold(bool urgent);
+  // Without a shard, the events are counted as lost.
+  void FoldInto(Statistics::Shard* shard);
 
   Event* cursor_;
   // The running inference's kInferenceBegin, until it is folded.
   Event* inference_ = nullptr;
   // The last kBegin or kChain, if no other event but its end came after it.
   Event* last_span_ = nullptr;
-  // Whether the buffer holds one whole inference or call, whose folding is
-  // routine.
+  // Whether what follows the waiting events is one steady inference or call.
   bool may_wait_ = false;
   std::atomic<bool> borrowed_{false};
+  // Whether a fold had to be put off.
   std::atomic<bool> holds_events_{false};
+  // The waiting events. The first shard's lock guards their start.
+  uint32_t waiting_start_ = 0;
+  std::atomic<uint32_t> waiting_end_{0};
   Statistics& statistics_;
   EventAggregator aggregator_;
   OpenKernels open_kernels_;
@@ -104,8 +123,10 @@ class EventBufferPool {
   EventBuffer* Borrow() noexcept;
   static void GiveBack(EventBuffer& buffer) noexcept;
 
-  // Folds what idle event buffers had to put off.
-  void Flush();
+  // Statistics::Read, with every finished inference that can be had.
+  bool Read(bool reset, const report::Deliver& deliver);
+  // For a ForkHandler: forgets all events and statistics.
+  void ClearInChild();
 
  private:
   Statistics& statistics_;

@@ -27,26 +27,30 @@ void Flight::HalveTimes() {
 
 void Flight::CopyFrom(const Flight& other) {
   uint32_t* const words = words_;
+  const size_t capacity = capacity_;
   *this = other;
   words_ = words;
+  capacity_ = capacity;
   std::copy_n(other.words_, size_, words_);
+}
+
+void FlightRecorder::Grow(size_t capacity) {
+  if (capacity <= flights_[kCurrent].capacity_) return;
+  std::unique_ptr<uint32_t[]> words(new uint32_t[capacity * kSlots]);
+  for (size_t i = 0; i < kSlots; ++i) {
+    Flight& flight = flights_[i];
+    std::copy_n(flight.words_, flight.size_, &words[i * capacity]);
+    flight.words_ = &words[i * capacity];
+    flight.capacity_ = capacity;
+  }
+  words_ = std::move(words);
 }
 
 void FlightRecorder::Reserve(size_t spans) {
   const size_t had = flights_[kCurrent].capacity_;
   const size_t needed = kExtraWords + kWordsPerSpan * (reserved_spans_ + spans);
-  if (needed > had) {
-    // A model may have hundreds of small subgraphs, which come one by one.
-    const size_t capacity = std::max(needed, had + had / 8);
-    std::unique_ptr<uint32_t[]> words(new uint32_t[capacity * kSlots]);
-    for (size_t i = 0; i < kSlots; ++i) {
-      Flight& flight = flights_[i];
-      std::copy_n(flight.words_, flight.size_, &words[i * capacity]);
-      flight.words_ = &words[i * capacity];
-      flight.capacity_ = capacity;
-    }
-    words_ = std::move(words);
-  }
+  // A model may have hundreds of small subgraphs, which come one by one.
+  if (needed > had) Grow(std::max(needed, had + had / 8));
   reserved_spans_ += spans;
 }
 
@@ -75,35 +79,63 @@ bool FlightRecorder::IsMoreTypical(const Flight& flight) const {
          Distance(kept.ns_, typical);
 }
 
+void FlightRecorder::KeepIfSlowest(const Flight& flight) {
+  Flight& fastest = *std::min_element(
+      flights_.begin() + kSlowest, flights_.begin() + kFailed,
+      [](const Flight& a, const Flight& b) { return a.ns_ < b.ns_; });
+  if (flight.ns_ > fastest.ns_) fastest.CopyFrom(flight);
+}
+
+void FlightRecorder::KeepFailed(const Flight& flight) {
+  Flight& oldest = *std::min_element(flights_.begin() + kFailed, flights_.end(),
+                                     [](const Flight& a, const Flight& b) {
+                                       return a.start_ticks_ < b.start_ticks_;
+                                     });
+  if (flight.start_ticks_ > oldest.start_ticks_) oldest.CopyFrom(flight);
+}
+
 void FlightRecorder::Finish(uint64_t ns, uint32_t status, bool steady,
                             const Evidence& evidence) {
   Flight& flight = flights_[kCurrent];
   flight.ns_ = ns;
   flight.status_ = status;
   flight.evidence_ = evidence;
-  Flight* const slots = flights_.data();
   if (status != runtime::kOk) {
-    std::min_element(slots + kFailed, slots + kSlots,
-                     [](const Flight& a, const Flight& b) {
-                       return a.start_ticks_ < b.start_ticks_;
-                     })
-        ->CopyFrom(flight);
+    KeepFailed(flight);
   } else if (steady) {
-    Flight& fastest = *std::min_element(
-        slots + kSlowest, slots + kFailed,
-        [](const Flight& a, const Flight& b) { return a.ns_ < b.ns_; });
-    if (ns > fastest.ns_) fastest.CopyFrom(flight);
+    KeepIfSlowest(flight);
     if (IsMoreTypical(flight)) flights_[kTypical].CopyFrom(flight);
   }
-  std::swap(flight, flights_[kLatest]);
+  // Another thread's inferences may have waited longer to be folded.
+  if (flight.start_ticks_ >= flights_[kLatest].start_ticks_)
+    std::swap(flight, flights_[kLatest]);
   flight.start_ticks_ = 0;
 }
 
-void FlightRecorder::Read(report::PlanT& plan) const {
+[[gnu::cold]] void FlightRecorder::TakeFrom(FlightRecorder& other) {
+  for (size_t slot = kLatest; slot < kSlots; ++slot) {
+    Flight& flight = other.flights_[slot];
+    if (flight.start_ticks_ == 0) continue;
+    Grow(flight.size_);
+    if (slot >= kFailed) {
+      KeepFailed(flight);
+    } else if (slot >= kSlowest) {
+      KeepIfSlowest(flight);
+    } else if (slot == kTypical
+                   ? IsMoreTypical(flight)
+                   : flight.start_ticks_ > flights_[kLatest].start_ticks_) {
+      flights_[slot].CopyFrom(flight);
+    }
+    flight.start_ticks_ = flight.ns_ = 0;
+  }
+}
+
+[[gnu::cold]] void FlightRecorder::Read(const Plan& plan,
+                                        report::PlanT& into) const {
   for (size_t slot = kLatest; slot < kSlots; ++slot) {
     const Flight& flight = flights_[slot];
     if (flight.start_ticks_ == 0) continue;
-    report::TimelineT& timeline = report::Append(plan.timelines);
+    report::TimelineT& timeline = report::Append(into.timelines);
     timeline.kept = slot >= kFailed    ? report::Kept::Failed
                     : slot >= kSlowest ? report::Kept::Slowest
                     : slot == kTypical ? report::Kept::Typical
@@ -125,15 +157,14 @@ void FlightRecorder::Read(report::PlanT& plan) const {
     timeline.thermal = evidence.thermal;
     timeline.millicelsius = evidence.millicelsius;
     timeline.kilohertz = evidence.kilohertz;
+    plan.size_classes.ForEach([&](const SizeClass& size_class) {
+      if (size_class.id == static_cast<uint8_t>(evidence.size_class))
+        timeline.max_elements = size_class.max_elements;
+    });
     if (evidence.tags == nullptr) continue;
     for (const auto& tag : evidence.tags->tags)
       report::Append(timeline.tags, *tag);
   }
-}
-
-void FlightRecorder::Clear() {
-  for (size_t slot = kLatest; slot < kSlots; ++slot)
-    flights_[slot].start_ticks_ = flights_[slot].ns_ = 0;
 }
 
 }  // namespace opscope::profiling

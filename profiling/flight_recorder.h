@@ -10,6 +10,7 @@
 
 #include "opscope/platform/clock.h"
 #include "opscope/profiling/evidence.h"
+#include "opscope/profiling/plan.h"
 #include "opscope/report/timeline.h"
 
 namespace opscope::profiling {
@@ -125,8 +126,9 @@ class FlightRecorder {
   void Finish(uint64_t ns, uint32_t status, bool steady,
               const Evidence& evidence);
 
-  void Read(report::PlanT& plan) const;
-  void Clear();
+  // Keeps the best of both, and leaves `other` only its running inference.
+  void TakeFrom(FlightRecorder& other);
+  void Read(const Plan& plan, report::PlanT& into) const;
 
  private:
   enum Slot : uint8_t {
@@ -138,7 +140,10 @@ class FlightRecorder {
     kSlots = kFailed + report::kFailedTimelines,
   };
 
+  void Grow(size_t capacity);
   bool IsMoreTypical(const Flight& flight) const;
+  void KeepIfSlowest(const Flight& flight);
+  void KeepFailed(const Flight& flight);
 
   size_t reserved_spans_ = 0;
   std::unique_ptr<uint32_t[]> words_;

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <vector>
 
 #include "opscope/report/schema.h"
 
@@ -33,22 +34,31 @@ struct KernelIdentity {
     }
   }
 
-  static int64_t DecodeIndex(std::string_view bytes) {
-    return DecodeHeader(bytes).index;
+  // The result points into `bytes`.
+  static KernelIdentity Decode(std::string_view bytes) {
+    Header header;
+    std::memcpy(&header, bytes.data(), sizeof(header));
+    const char* const name = bytes.data() + sizeof(header);
+    const char* const lane = name + header.name_size;
+    return {header.index,
+            {name, header.name_size},
+            {lane, header.lane_size},
+            lane + header.lane_size,
+            header.node_count,
+            header.unit,
+            header.work};
   }
 
-  static report::KernelT Decode(std::string_view bytes) {
-    const Header header = DecodeHeader(bytes);
+  report::KernelT Describe() const {
     report::KernelT kernel;
-    kernel.index = header.index;
-    kernel.unit = header.unit;
-    kernel.work = header.work;
-    bytes.remove_prefix(sizeof(header));
-    kernel.name = bytes.substr(0, header.name_size);
-    kernel.lane = bytes.substr(header.name_size, header.lane_size);
-    bytes.remove_prefix(header.name_size + header.lane_size);
-    kernel.nodes.resize(header.node_count);
-    bytes.copy(reinterpret_cast<char*>(kernel.nodes.data()), bytes.size());
+    kernel.index = index;
+    kernel.unit = unit;
+    kernel.work = work;
+    kernel.name = name;
+    kernel.lane = lane;
+    kernel.nodes = std::vector<int32_t>(node_count);
+    node_bytes().copy(reinterpret_cast<char*>(kernel.nodes.data()),
+                      node_bytes().size());
     return kernel;
   }
 
@@ -56,8 +66,8 @@ struct KernelIdentity {
   // Each at most kMaxNameBytes.
   std::string_view name;
   std::string_view lane;
-  // At most kMaxNodesPerKernel.
-  const int32_t* nodes = nullptr;
+  // At most kMaxNodesPerKernel 32-bit indexes, which may be unaligned.
+  const void* nodes = nullptr;
   size_t node_count = 0;
   report::Unit unit = report::Unit::Nanoseconds;
   report::Work work = report::Work::Compute;
@@ -73,14 +83,8 @@ struct KernelIdentity {
   };
   static_assert(sizeof(Header) == 16, "padding would be compared");
 
-  static Header DecodeHeader(std::string_view bytes) {
-    Header header;
-    std::memcpy(&header, bytes.data(), sizeof(header));
-    return header;
-  }
-
   std::string_view node_bytes() const {
-    return {reinterpret_cast<const char*>(nodes), node_count * sizeof(int32_t)};
+    return {static_cast<const char*>(nodes), node_count * sizeof(int32_t)};
   }
 };
 

@@ -4,6 +4,15 @@
 
 namespace opscope::profiling {
 
+report::ModelT& ModelOf(uint64_t fingerprint, report::ReportT& report) {
+  for (const auto& model : report.models) {
+    if (model->fingerprint == fingerprint) return *model;
+  }
+  report::ModelT& added = report::Append(report.models);
+  added.fingerprint = fingerprint;
+  return added;
+}
+
 report::SubgraphPlanT Describe(const SubgraphPlacement& placement,
                                bool is_listed) {
   report::SubgraphPlanT described;

@@ -9,6 +9,9 @@
 
 namespace opscope::profiling {
 
+// The report's model with that fingerprint, which is added if need be.
+report::ModelT& ModelOf(uint64_t fingerprint, report::ReportT& report);
+
 // With `is_listed` false, only the number of its steps.
 report::SubgraphPlanT Describe(const SubgraphPlacement& placement,
                                bool is_listed);

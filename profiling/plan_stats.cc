@@ -6,6 +6,7 @@
 #include "opscope/profiling/kernel_identity.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/profiling/plan_description.h"
+#include "opscope/report/counts.h"
 
 namespace opscope::profiling {
 
@@ -21,42 +22,49 @@ PlanStats::SubgraphStats& PlanStats::AddSubgraph(uint32_t subgraph) {
   return *(subgraphs_[subgraph] = std::move(stats));
 }
 
-const PlanStats::Kernel* PlanStats::FindOrAddKernel(PartitionStats& partition,
-                                                    std::string_view identity) {
-  std::vector<Kernel>& kernels = partition.kernels;
-  const int64_t index = KernelIdentity::DecodeIndex(identity);
-  if (index <= partition.highest_index) {
-    for (size_t i = 0, at = partition.expected; i < kernels.size(); ++i, ++at) {
-      if (at == kernels.size()) at = 0;
-      if (kernels[at].identity != identity) continue;
-      partition.expected = at + 1;
-      return &kernels[at];
-    }
+const PlanStats::Kernel* PlanStats::FindKernel(PartitionStats& partition,
+                                               std::string_view identity) {
+  const std::vector<Kernel>& kernels = partition.kernels;
+  if (KernelIdentity::Decode(identity).index > partition.highest_index)
+    return nullptr;
+  for (size_t i = 0, at = partition.expected; i < kernels.size(); ++i, ++at) {
+    if (at == kernels.size()) at = 0;
+    if (kernels[at].identity != identity) continue;
+    partition.expected = at + 1;
+    return &kernels[at];
   }
-  if (kernel_count_ == kMaxKernelsPerPlan) return nullptr;
+  return nullptr;
+}
+
+const PlanStats::Kernel& PlanStats::EnterKernel(PartitionStats& partition,
+                                                std::string_view identity) {
   if (free_series_ == 0) {
     const size_t size = std::max<size_t>(kernel_count_ / 16, 8);
     flights_.Reserve(size);
     kernel_tables_.emplace_back(size);
     free_series_ = size;
   }
-  const report::KernelT decoded = KernelIdentity::Decode(identity);
-  kernels.push_back(
+  const KernelIdentity decoded = KernelIdentity::Decode(identity);
+  partition.kernels.push_back(
       {std::string(identity), static_cast<uint16_t>(kernel_tables_.size() - 1),
        static_cast<uint16_t>(free_series_ - 1),
        decoded.unit == report::Unit::Nanoseconds ? report::KernelId(decoded)
                                                  : 0});
   --free_series_;
   ++kernel_count_;
-  partition.expected = kernels.size();
-  partition.highest_index = std::max(partition.highest_index, index);
-  return &kernels.back();
+  partition.expected = partition.kernels.size();
+  partition.highest_index = std::max(partition.highest_index, decoded.index);
+  return partition.kernels.back();
 }
 
 bool PlanStats::AddKernel(Step step, std::string_view identity, uint64_t amount,
                           bool steady, Flight& flight) {
-  const Kernel* kernel = FindOrAddKernel(PartitionAt(step), identity);
-  if (kernel == nullptr) return false;
+  PartitionStats& partition = PartitionAt(step);
+  const Kernel* kernel = FindKernel(partition, identity);
+  if (kernel == nullptr) {
+    if (kernel_count_ >= kMaxKernelsPerPlan) return false;
+    kernel = &EnterKernel(partition, identity);
+  }
   if (kernel->id != 0) flight.AddKernel(NumberOf(step), kernel->id, amount);
   kernel_tables_[kernel->table].Add(kernel->series, amount, steady);
   return true;
@@ -73,8 +81,9 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
   for (const Kernel& kernel : partition.kernels) {
     auto time = kernel_tables_[kernel.table].Read(kernel.series);
     if (time == nullptr) continue;
-    report::Append(into.kernels, KernelIdentity::Decode(kernel.identity)).time =
-        std::move(time);
+    report::Append(into.kernels,
+                   KernelIdentity::Decode(kernel.identity).Describe())
+        .time = std::move(time);
   }
 }
 
@@ -101,6 +110,10 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
 [[gnu::cold]] report::PlanT PlanStats::Read() const {
   report::PlanT result = Describe(plan_);
   result.inferences = counts_.inferences;
+  result.last_used_unix_ns =
+      platform::UnixNs() -
+      platform::TickRate::OfThisMachine().ToNs(
+          platform::Elapsed(counts_.last_used_ticks, platform::Ticks()));
   result.failed = counts_.failed;
   result.cancelled = counts_.cancelled;
   result.detailed = counts_.detailed;
@@ -112,25 +125,47 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
   if (counts_.overhead.inferences > 0)
     report::Ensure(result.overhead) = counts_.overhead;
   conditions_.Read(plan_, result);
-  flights_.Read(result);
+  flights_.Read(plan_, result);
   for (size_t i = 0; i < subgraphs_.size(); ++i)
     report::Append(result.subgraphs, ReadSubgraph(i));
   return result;
 }
 
-void PlanStats::Clear() {
-  counts_ = {};
-  whole_.Clear();
-  conditions_.Clear();
-  flights_.Clear();
-  for (SeriesTable& table : kernel_tables_) table.Clear();
-  for (const auto& subgraph : subgraphs_) {
-    if (subgraph == nullptr) continue;
-    subgraph->steps.Clear();
-    for (const auto& partition : subgraph->partitions) {
-      if (partition) partition->sampled = {};
+[[gnu::cold]] void PlanStats::TakeKernels(PlanStats& other,
+                                          PartitionStats& theirs, Step step) {
+  PartitionStats& partition = PartitionAt(step);
+  for (const Kernel& kernel : theirs.kernels) {
+    const Kernel* own = FindKernel(partition, kernel.identity);
+    if (own == nullptr) own = &EnterKernel(partition, kernel.identity);
+    kernel_tables_[own->table].TakeFrom(other.kernel_tables_[kernel.table],
+                                        kernel.series, own->series);
+  }
+  partition.sampled = partition.sampled + std::exchange(theirs.sampled, {});
+}
+
+[[gnu::cold]] void PlanStats::TakeFrom(PlanStats& other) {
+  counts_.last_used_ticks =
+      std::max(counts_.last_used_ticks, other.counts_.last_used_ticks);
+  whole_.TakeFrom(other.whole_);
+  conditions_.TakeFrom(other.conditions_);
+  for (uint32_t i = 0; i < subgraphs_.size(); ++i) {
+    SubgraphStats* theirs = other.subgraphs_[i].get();
+    if (theirs == nullptr) continue;
+    StatsOf(i).steps.TakeFrom(theirs->steps);
+    for (uint32_t at = 0; at < theirs->partitions.size(); ++at) {
+      if (theirs->partitions[at])
+        TakeKernels(other, *theirs->partitions[at], {i, at});
     }
   }
+  for (SeriesTable& table : other.kernel_tables_) table.Clear();
+  flights_.TakeFrom(other.flights_);
+  const Counts theirs = std::exchange(other.counts_, {});
+  counts_.inferences += theirs.inferences;
+  counts_.failed += theirs.failed;
+  counts_.cancelled += theirs.cancelled;
+  counts_.detailed = counts_.detailed + theirs.detailed;
+  counts_.total_ns += theirs.total_ns;
+  report::AddOverhead(theirs.overhead, counts_.overhead);
 }
 
 }  // namespace opscope::profiling

@@ -65,8 +65,8 @@ class PlanStats {
   const Plan& plan() const { return plan_; }
   bool empty() const { return counts_.last_used_ticks == 0; }
   report::PlanT Read() const;
-  // Zeroes everything, and keeps the memory.
-  void Clear();
+  // As SeriesTable::TakeFrom, for the same plan. `other` keeps its memory.
+  void TakeFrom(PlanStats& other);
 
  private:
   struct Kernel {
@@ -97,8 +97,11 @@ class PlanStats {
   PartitionStats& PartitionAt(Step step) {
     return report::Ensure(StatsOf(step.subgraph).partitions[step.position]);
   }
-  const Kernel* FindOrAddKernel(PartitionStats& partition,
-                                std::string_view identity);
+  static const Kernel* FindKernel(PartitionStats& partition,
+                                  std::string_view identity);
+  const Kernel& EnterKernel(PartitionStats& partition,
+                            std::string_view identity);
+  void TakeKernels(PlanStats& other, PartitionStats& theirs, Step step);
   report::SubgraphPlanT ReadSubgraph(size_t index) const;
   void ReadKernels(const PartitionStats& partition,
                    report::PartitionT& into) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <new>
+#include <utility>
 
 namespace opscope::profiling {
 
@@ -40,7 +41,8 @@ void SeriesTable::AddRare(size_t series, uint64_t ns) {
   counters_.get()[counter * size_ + series] = 0;
 }
 
-void SeriesTable::AddToBlock(size_t series, int bucket, uint16_t shift) {
+void SeriesTable::AddToBlock(size_t series, int bucket, uint16_t shift,
+                             uint16_t count) {
   const int offset = bucket & (report::kBucketsPerOctave - 1);
   const auto first_bucket = static_cast<int16_t>(bucket - offset);
   uint32_t at = first_blocks_[series];
@@ -52,9 +54,9 @@ void SeriesTable::AddToBlock(size_t series, int bucket, uint16_t shift) {
     blocks_.push_back({first_blocks_[series], first_bucket, shift, {}});
     at = first_blocks_[series] = blocks_.size() - 1;
   }
-  if (blocks_[at].counts[offset] == UINT16_MAX)
+  if (blocks_[at].counts[offset] > UINT16_MAX - count)
     AddToBlock(series, bucket, shift + 16);
-  ++blocks_[at].counts[offset];
+  blocks_[at].counts[offset] += count;
 }
 
 template <typename Function>
@@ -66,12 +68,13 @@ void SeriesTable::ForEachUsedCounter(size_t series, Function visit) const {
   const int last = std::min(report::BucketIndex(sums.max),
                             kFirstBucket + static_cast<int>(kBuckets) - 1);
   for (int index = first; index <= last; ++index) {
-    uint8_t& counter = counters_.get()[(index - kFirstBucket) * size_ + series];
+    uint8_t& counter = CounterOf(series, index);
     if (counter != 0) visit(index, counter);
   }
 }
 
-std::unique_ptr<report::SeriesT> SeriesTable::Read(size_t series) const {
+[[gnu::cold]] std::unique_ptr<report::SeriesT> SeriesTable::Read(
+    size_t series) const {
   const Steady& sums = steady_[series];
   if (sums.min > sums.max && unsteady_[series].count == 0) return nullptr;
   auto result = std::make_unique<report::SeriesT>();
@@ -95,6 +98,41 @@ std::unique_ptr<report::SeriesT> SeriesTable::Read(size_t series) const {
   result->count = result->steady_count + unsteady_[series].count;
   result->total = sums.total + unsteady_[series].total;
   return result;
+}
+
+void SeriesTable::TakeFrom(SeriesTable& other, size_t other_series,
+                           size_t series) {
+  Steady& theirs = other.steady_[other_series];
+  Steady& sums = steady_[series];
+  // These come first, since they bound the counters that are in use.
+  sums.min = std::min(sums.min, theirs.min);
+  sums.max = std::max(sums.max, theirs.max);
+  other.ForEachUsedCounter(other_series, [&](int bucket, uint8_t& counter) {
+    uint8_t& own = CounterOf(series, bucket);
+    if (own > UINT8_MAX - counter) AddToBlock(series, bucket, /*shift=*/8);
+    own += std::exchange(counter, 0);
+  });
+  for (uint32_t at = other.first_blocks_[other_series]; at != kNoBlock;
+       at = other.blocks_[at].next) {
+    Block& block = other.blocks_[at];
+    for (int i = 0; i < report::kBucketsPerOctave; ++i) {
+      if (block.counts[i] == 0) continue;
+      AddToBlock(series, block.first_bucket + i, block.shift, block.counts[i]);
+      block.counts[i] = 0;
+    }
+  }
+  sums.total += theirs.total;
+  sums.zeros += theirs.zeros;
+  theirs = {};
+  const Unsteady unsteady = std::exchange(other.unsteady_[other_series], {});
+  unsteady_[series].count += unsteady.count;
+  unsteady_[series].total += unsteady.total;
+}
+
+void SeriesTable::TakeFrom(SeriesTable& other) {
+  for (size_t series = 0; series < size_; ++series)
+    TakeFrom(other, series, series);
+  other.Clear();
 }
 
 void SeriesTable::Clear() {

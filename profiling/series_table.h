@@ -63,6 +63,12 @@ class SeriesTable {
   // The series so far, or null if it has no samples.
   std::unique_ptr<report::SeriesT> Read(size_t series) const;
 
+  // Moves one of `other`'s series, or all of them, to this table. If that
+  // throws std::bad_alloc, each sample is in one of the two, and a second call
+  // finishes it.
+  void TakeFrom(SeriesTable& other, size_t other_series, size_t series);
+  void TakeFrom(SeriesTable& other);
+  // Keeps the memory.
   void Clear();
 
   // The bucket of each short duration, which saves the arithmetic where its
@@ -102,8 +108,12 @@ class SeriesTable {
     return report::BucketIndex(ns) - kFirstBucket;
   }
   void AddRare(size_t series, uint64_t ns);
-  // Adds 2^shift samples, or throws std::bad_alloc and adds none.
-  void AddToBlock(size_t series, int bucket, uint16_t shift);
+  // Adds `count` times 2^shift samples, or throws std::bad_alloc and adds none.
+  void AddToBlock(size_t series, int bucket, uint16_t shift,
+                  uint16_t count = 1);
+  uint8_t& CounterOf(size_t series, int bucket) const {
+    return counters_.get()[(bucket - kFirstBucket) * size_ + series];
+  }
   template <typename Function>
   void ForEachUsedCounter(size_t series, Function visit) const;
 

@@ -1,10 +1,11 @@
 #include "opscope/profiling/statistics.h"
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
-#include "opscope/platform/clock.h"
-#include "opscope/profiling/event_aggregator.h"
+#include "opscope/profiling/plan_description.h"
+#include "opscope/report/counts.h"
 #include "opscope/report/hash.h"
 #include "opscope/report/paths.h"
 
@@ -50,10 +51,19 @@ report::EventT Copy(const EventView& view) {
   return event;
 }
 
+void ClearCounts(report::EventT& event) {
+  event.count = event.timed = event.total_ns = event.sized = 0;
+  event.grown_bytes = 0;
+}
+
+void Free(Statistics::Shard& shard) {
+  for (auto& stats : shard.plans) stats.reset();
+  shard.events = std::vector<Statistics::LoggedEvent>();
+}
+
 }  // namespace
 
-Statistics::Statistics() {
-  shards_.Add([](Shard&, uint32_t) {});
+Statistics::Statistics() : first_(shards_.Add([](Shard&, uint32_t) {})) {
   SeriesTable::GetShortBuckets();  // Made now, and not by an inference.
 }
 
@@ -64,113 +74,151 @@ Statistics::Lease Statistics::TryLease(bool may_add_shard) noexcept {
     return lease.lock.owns_lock();
   };
   lease.shard = shards_.Find(try_lock);
-  if (lease.shard != nullptr || !may_add_shard) return lease;
   try {
-    lease.shard = shards_.Add([&](Shard& shard, uint32_t) {
-      lease.lock = std::unique_lock(shard.mutex);  // Nobody else has it yet.
-    });
+    if (lease.shard == nullptr && may_add_shard) {
+      lease.shard = shards_.Add([&](Shard& shard, uint32_t) {
+        lease.lock = std::unique_lock(shard.mutex);  // Nobody else has it yet.
+      });
+    }
   } catch (const std::bad_alloc&) {
-    lease.shard = nullptr;
+    return {};
   }
+  if (lease.shard != nullptr && lease.shard != first_ && !is_reading_)
+    lease.shard->is_lasting = true;
   return lease;
 }
 
-void Statistics::Log(const EventView& event) noexcept {
+// A reset keeps the entries, so that a repeated event allocates nothing. Those
+// that have not come since then give way to new ones.
+template <typename Function>
+report::EventT* Statistics::FindOrAddEvent(Shard& shard, uint64_t key,
+                                           uint64_t fingerprint,
+                                           Function describe) {
+  LoggedEvent* unused = nullptr;
+  for (LoggedEvent& logged : shard.events) {
+    if (logged.key == key) return &logged.event;
+    if (logged.event.count == 0) unused = &logged;
+  }
+  const bool is_full = shard.events.size() == kMaxDistinctEvents;
+  if (is_full && unused == nullptr) return nullptr;
+  LoggedEvent added = {key, fingerprint, describe()};
+  LoggedEvent& place = is_full ? *unused : shard.events.emplace_back();
+  place = std::move(added);
+  return &place.event;
+}
+
+void Statistics::Log(const EventView& event) noexcept try {
   const uint64_t key = KeyOf(event);
   const Lease lease = TryLease(/*may_add_shard=*/true);
   if (lease.shard == nullptr) return CountLoss(Loss::kOutOfMemory);
-  std::vector<LoggedEvent>& events = lease.shard->events;
-  auto logged =
-      std::find_if(events.begin(), events.end(),
-                   [&](const LoggedEvent& e) { return e.key == key; });
-  if (logged == events.end()) {
-    // A reset keeps the entries, so that a repeated event allocates nothing.
-    // Those that have not come since then give way to new ones.
-    if (events.size() == kMaxDistinctEvents) {
-      logged =
-          std::find_if(events.begin(), events.end(),
-                       [](const LoggedEvent& e) { return e.event.count == 0; });
-      if (logged == events.end()) return CountLoss(Loss::kTooManyEvents);
-    }
-    try {
-      LoggedEvent fresh = {key, event.fingerprint, Copy(event)};
-      if (logged == events.end()) logged = events.emplace(logged);
-      *logged = std::move(fresh);
-    } catch (const std::bad_alloc&) {
-      return CountLoss(Loss::kOutOfMemory);
-    }
-  }
-  ++logged->event.count;
-  logged->event.timed += event.ns ? 1 : 0;
-  logged->event.total_ns += event.ns.value_or(0);
-  logged->event.sized += event.grown_bytes ? 1 : 0;
-  logged->event.grown_bytes += event.grown_bytes.value_or(0);
+  report::EventT* logged = FindOrAddEvent(*lease.shard, key, event.fingerprint,
+                                          [&] { return Copy(event); });
+  if (logged == nullptr) return CountLoss(Loss::kTooManyEvents);
+  ++logged->count;
+  logged->timed += event.ns ? 1 : 0;
+  logged->total_ns += event.ns.value_or(0);
+  logged->sized += event.grown_bytes ? 1 : 0;
+  logged->grown_bytes += event.grown_bytes.value_or(0);
+} catch (const std::bad_alloc&) {
+  CountLoss(Loss::kOutOfMemory);
 }
 
 void Statistics::CountLoss(Loss loss, uint64_t count) noexcept {
-  losses_[static_cast<size_t>(loss)].fetch_add(count,
+  counts_[static_cast<size_t>(loss)].fetch_add(count,
                                                std::memory_order_relaxed);
 }
 
 void Statistics::CountBareInference(bool failed) noexcept {
-  ++(failed ? bare_failures_ : bare_successes_);
+  ++counts_[failed ? kBareFailures : kBareSuccesses];
 }
 
-void Statistics::FoldBacklog(Shard& shard) noexcept {
-  if (shard.backlog.begin() == shard.backlog.end()) return;
-  EventAggregator(*this).Fold(shard.backlog.begin(), shard.backlog.end(),
-                              &shard);
-  shard.backlog.Clear();
+// If it throws, each figure is in one of the two.
+void Statistics::Move(Shard& from, Shard& into) {
+  for (const auto& stats : from.plans) {
+    if (stats == nullptr || stats->empty()) continue;
+    std::unique_ptr<PlanStats>& sum = into.plans[stats->plan().id];
+    if (sum == nullptr) sum = std::make_unique<PlanStats>(stats->plan());
+    sum->TakeFrom(*stats);
+  }
+  for (LoggedEvent& logged : from.events) {
+    if (logged.event.count == 0) continue;
+    if (report::EventT* sum =
+            FindOrAddEvent(into, logged.key, logged.fingerprint, [&] {
+              report::EventT copy = logged.event;
+              ClearCounts(copy);
+              return copy;
+            })) {
+      report::AddCounts(logged.event, *sum);
+    } else {
+      CountLoss(Loss::kTooManyEvents, logged.event.count);
+    }
+    ClearCounts(logged.event);
+  }
 }
 
-void Statistics::Read(bool reset, Reader& reader) {
-  const platform::TickRate rate = platform::TickRate::OfThisMachine();
-  const uint64_t now_ticks = platform::Ticks();
-  const uint64_t now_unix_ns = platform::UnixNs();
+report::ReportT Statistics::Describe(const Counts& counts) const {
+  report::ReportT report;
+  for (const auto& stats : taken_.plans) {
+    if (stats == nullptr || stats->empty()) continue;
+    report::Append(ModelOf(stats->plan().fingerprint, report).plans,
+                   stats->Read());
+  }
+  for (const LoggedEvent& logged : taken_.events) {
+    if (logged.event.count > 0)
+      report::AddEvent(logged.event,
+                       ModelOf(logged.fingerprint, report).events);
+  }
+  for (size_t i = 0; i < kLossNames.size(); ++i) {
+    if (counts[i] > 0)
+      report::AddLoss(kLossNames[i], counts[i], ModelOf(0, report).losses);
+  }
+  if (counts[kBareSuccesses] + counts[kBareFailures] == 0) return report;
+  // A model without a graph has only the plan of unknown interpreters.
+  report::List<report::PlanT>& plans = ModelOf(0, report).plans;
+  report::PlanT& unknown = plans.empty() ? report::Append(plans) : *plans[0];
+  unknown.entry_subgraph = -1;
+  unknown.inferences += counts[kBareSuccesses] + counts[kBareFailures];
+  unknown.failed += counts[kBareFailures];
+  return report;
+}
+
+bool Statistics::Read(bool reset,
+                      const std::function<void(Shard&)>& fold_waiting,
+                      const report::Deliver& deliver) {
+  const std::lock_guard reading(taken_.mutex);
+  is_reading_ = true;
   shards_.ForEach([&](Shard& shard) {
     const std::lock_guard lock(shard.mutex);
-    FoldBacklog(shard);
-    for (const auto& stats : shard.plans) {
-      if (stats == nullptr || stats->empty()) continue;
-      report::PlanT plan = stats->Read();
-      plan.last_used_unix_ns =
-          now_unix_ns - rate.ToNs(platform::Elapsed(
-                            stats->counts().last_used_ticks, now_ticks));
-      reader.OnPlan(stats->plan(), plan);
-      if (reset) stats->Clear();
-    }
-    for (LoggedEvent& logged : shard.events) {
-      if (logged.event.count == 0) continue;
-      reader.OnEvent(logged.fingerprint, logged.event);
-      if (!reset) continue;
-      report::EventT& event = logged.event;
-      event.count = event.timed = event.total_ns = event.sized = 0;
-      event.grown_bytes = 0;
-    }
+    if (&shard == first_) fold_waiting(shard);
+    Move(shard, taken_);
+    if (&shard != first_ && !shard.is_lasting) Free(shard);
   });
-
-  const uint64_t successes = bare_successes_;
-  const uint64_t failures = bare_failures_;
-  if (successes + failures > 0) {
-    reader.OnBareInferences(successes + failures, failures);
+  Counts counts = {};
+  std::copy(counts_.begin(), counts_.end(), counts.begin());
+  report::ReportT report = Describe(counts);
+  const bool is_delivered = deliver(report);
+  try {
+    if (is_delivered && reset) {
+      for (size_t i = 0; i < counts.size(); ++i) counts_[i] -= counts[i];
+    } else {
+      const std::lock_guard lock(first_->mutex);
+      Move(taken_, *first_);
+    }
+    Free(taken_);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next
+                                     // read has the rest.
   }
-  if (reset) {
-    bare_successes_ -= successes;
-    bare_failures_ -= failures;
-  }
-  for (size_t i = 0; i < losses_.size(); ++i) {
-    const uint64_t count = losses_[i];
-    if (count > 0) reader.OnLoss(kLossNames[i], count);
-    if (reset) losses_[i] -= count;
-  }
+  is_reading_ = false;
+  return is_delivered;
 }
 
 void Statistics::ClearInChild() {
-  shards_.ForEach([](Shard& shard) {
+  const auto renew = [](Shard& shard) {
     platform::Renew(shard, shard.mutex.ReleaseInChild());
-  });
-  for (auto& loss : losses_) loss = 0;
-  bare_successes_ = bare_failures_ = 0;
+  };
+  shards_.ForEach(renew);
+  renew(taken_);
+  for (auto& count : counts_) count = 0;
 }
 
 }  // namespace opscope::profiling

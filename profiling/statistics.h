@@ -2,7 +2,8 @@
 //
 // The figures lie in shards, each behind a lock that inference threads only
 // try. There is one shard until a thread that cannot put its work off finds
-// every shard taken; it then adds one, rather than wait or drop its events.
+// every shard taken; it then adds one, rather than wait or drop its events. A
+// reader holds a shard only while it moves the counters to one of its own.
 
 #ifndef OPSCOPE_PROFILING_STATISTICS_H_
 #define OPSCOPE_PROFILING_STATISTICS_H_
@@ -10,6 +11,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,7 +20,6 @@
 
 #include "opscope/platform/mutex.h"
 #include "opscope/profiling/append_only_list.h"
-#include "opscope/profiling/backlog.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/profiling/plan_stats.h"
 
@@ -65,8 +66,9 @@ class Statistics {
 
   struct Shard {
     platform::Mutex mutex;
-    // Older than any events that an event buffer holds.
-    Backlog backlog;
+    // Whether two inferences at once have needed it. If not, a reader has
+    // caused it, and frees its statistics again.
+    bool is_lasting = false;
     std::array<std::unique_ptr<PlanStats>, kMaxPlans> plans;
     std::vector<LoggedEvent> events;
   };
@@ -77,17 +79,6 @@ class Statistics {
     std::unique_lock<platform::Mutex> lock;
   };
 
-  // Where Read puts what it finds.
-  class Reader {
-   public:
-    virtual ~Reader() = default;
-    virtual void OnPlan(const Plan& plan, report::PlanT& statistics) = 0;
-    virtual void OnEvent(uint64_t fingerprint, const report::EventT& event) = 0;
-    virtual void OnLoss(std::string_view reason, uint64_t count) = 0;
-    // Inferences that were only counted, for want of memory.
-    virtual void OnBareInferences(uint64_t count, uint64_t failed) = 0;
-  };
-
   Statistics();
 
   // These never block. They allocate only for what they have not seen before.
@@ -95,20 +86,36 @@ class Statistics {
   void Log(const EventView& event) noexcept;
   void CountLoss(Loss loss, uint64_t count = 1) noexcept;
   void CountBareInference(bool failed) noexcept;
-  // `shard` must be locked.
-  void FoldBacklog(Shard& shard) noexcept;
+  bool IsFirst(const Shard* shard) const { return shard == first_; }
 
-  // Waits for each shard in turn. With `reset`, clears what `reader` has taken.
-  void Read(bool reset, Reader& reader);
+  // Gives `deliver` a report with a nameless model for each graph, without the
+  // graph. With `reset`, forgets it, unless `deliver` returns false or anything
+  // throws. Before that, `fold_waiting` gets the first shard, locked.
+  bool Read(bool reset, const std::function<void(Shard&)>& fold_waiting,
+            const report::Deliver& deliver);
   // For a ForkHandler: forgets everything.
   void ClearInChild();
 
  private:
+  // `counts_` has each Loss, and then the inferences that were only counted.
+  static constexpr size_t kBareSuccesses = static_cast<size_t>(Loss::kCount);
+  static constexpr size_t kBareFailures = kBareSuccesses + 1;
+  using Counts = std::array<uint64_t, kBareFailures + 1>;
+
+  // Null if there is no room. `describe` returns the event, with counts of 0.
+  template <typename Function>
+  static report::EventT* FindOrAddEvent(Shard& shard, uint64_t key,
+                                        uint64_t fingerprint,
+                                        Function describe);
+  void Move(Shard& from, Shard& into);
+  report::ReportT Describe(const Counts& counts) const;
+
   AppendOnlyList<Shard> shards_{kMaxConcurrentInferences + 1};
-  std::array<std::atomic<uint64_t>, static_cast<size_t>(Loss::kCount)>
-      losses_{};
-  std::atomic<uint64_t> bare_successes_{0};
-  std::atomic<uint64_t> bare_failures_{0};
+  Shard* const first_;
+  std::atomic<bool> is_reading_{false};
+  std::array<std::atomic<uint64_t>, Counts().size()> counts_{};
+  // The reader's. Between reads it is empty, unless memory ran out.
+  Shard taken_;
 };
 
 }  // namespace opscope::profiling

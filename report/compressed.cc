@@ -14,7 +14,7 @@ Compressed::Compressed(std::string_view bytes) : inflated_size_(bytes.size()) {
                 Z_BEST_SPEED) != Z_OK) {
     throw std::bad_alloc();
   }
-  deflated_ = room.substr(0, size);
+  deflated_ = std::vector(room.data(), room.data() + size);
 }
 
 std::string Compressed::Read() const {

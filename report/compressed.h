@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace opscope::report {
 
@@ -20,7 +21,7 @@ class Compressed {
   std::string Read() const;
 
  private:
-  std::string deflated_;
+  std::vector<char> deflated_;
   size_t inflated_size_ = 0;
 };
 

@@ -63,14 +63,6 @@ bool SameKernel(const KernelT& a, const KernelT& b) {
          std::tie(b.index, b.name, b.unit, b.nodes, b.work, b.lane);
 }
 
-bool SameEvent(const EventT& a, const EventT& b) {
-  const auto identity = [](const EventT& e) {
-    return std::tie(e.kind, e.source, e.code, e.subgraph, e.node, e.ordinal,
-                    e.claimed, e.left, e.name, e.detail, e.message);
-  };
-  return identity(a) == identity(b);
-}
-
 bool IsLater(const MemoryHistoryT& a, const MemoryHistoryT& b) {
   return std::tie(a.start_unix_ns, a.end_ns) >
          std::tie(b.start_unix_ns, b.end_ns);
@@ -98,16 +90,6 @@ bool SameCondition(const ConditionT& a, const ConditionT& b) {
          Pairwise(a.tags, b.tags, [](const TagT& x, const TagT& y) {
            return x.key == y.key && x.value == y.value;
          });
-}
-
-void MergeOutliers(const OutliersT& from, OutliersT& into) {
-  for (const auto sum :
-       {&OutliersT::slow, &OutliersT::slow_ns, &OutliersT::waiting,
-        &OutliersT::waiting_ns, &OutliersT::suspended, &OutliersT::suspended_ns,
-        &OutliersT::sampled, &OutliersT::sampled_ns, &OutliersT::sampled_cpu_ns,
-        &OutliersT::unread, &OutliersT::unread_ns}) {
-    into.*sum += from.*sum;
-  }
 }
 
 void MergeStage(StageT& from, StageT& into) {
@@ -227,7 +209,7 @@ void MergeModel(ModelT& from, ModelT& into) {
     into.memory = std::move(from.memory);
   }
   for (auto& plan : from.plans) MergePlan(*plan, into.plans);
-  for (const auto& event : from.events) MergeEvent(*event, into.events);
+  for (const auto& event : from.events) AddEvent(*event, into.events);
   for (const auto& loss : from.losses) {
     AddLoss(loss->reason, loss->count, into.losses);
   }
@@ -265,20 +247,12 @@ void MergePlan(PlanT& from, List<PlanT>& into) {
       [](const SizeClassT& size_class, SizeClassT& into) {
         MergeSeries(size_class.latency.get(), into.latency);
       });
-  if (from.outliers) MergeOutliers(*from.outliers, Ensure(sum->outliers));
-  MergeOverhead(from.overhead.get(), sum->overhead);
+  if (from.outliers) AddOutliers(*from.outliers, Ensure(sum->outliers));
+  if (from.overhead) AddOverhead(*from.overhead, Ensure(sum->overhead));
   MergeTimelines(from.timelines, sum->timelines);
   for (size_t i = 0; i < from.subgraphs.size(); ++i) {
     MergeSubgraph(*from.subgraphs[i], *sum->subgraphs[i]);
   }
-}
-
-void MergeOverhead(const OverheadT* from, std::unique_ptr<OverheadT>& into) {
-  if (from == nullptr) return;
-  OverheadT& sum = Ensure(into);
-  sum.inferences += from->inferences;
-  sum.inference_ns += from->inference_ns;
-  sum.own_ns += from->own_ns;
 }
 
 void MergePartition(PartitionT& from, PartitionT& into) {
@@ -287,35 +261,6 @@ void MergePartition(PartitionT& from, PartitionT& into) {
             [](const KernelT& kernel, KernelT& sum) {
               MergeSeries(kernel.time.get(), sum.time);
             });
-}
-
-void MergeEvent(const EventT& from, List<EventT>& into) {
-  EventT* same = Find(into, 0, [&](const EventT& candidate) {
-    return SameEvent(candidate, from);
-  });
-  if (same == nullptr) {
-    Append(into, from);
-  } else {
-    same->count += from.count;
-    same->timed += from.timed;
-    same->total_ns += from.total_ns;
-    same->sized += from.sized;
-    // Wraps, where a forged file would overflow.
-    __builtin_add_overflow(same->grown_bytes, from.grown_bytes,
-                           &same->grown_bytes);
-  }
-}
-
-void AddLoss(std::string_view reason, uint64_t count, List<LossT>& into) {
-  if (count == 0) return;
-  LossT* loss =
-      Find(into, 0, [&](const LossT& known) { return known.reason == reason; });
-  if (loss == nullptr) {
-    LossT first;
-    first.reason = reason;
-    loss = &Append(into, std::move(first));
-  }
-  loss->count += count;
 }
 
 }  // namespace opscope::report

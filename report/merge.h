@@ -3,11 +3,7 @@
 #ifndef OPSCOPE_REPORT_MERGE_H_
 #define OPSCOPE_REPORT_MERGE_H_
 
-#include <cstdint>
-#include <memory>
-#include <string_view>
-
-#include "opscope/report/schema.h"
+#include "opscope/report/counts.h"
 
 namespace opscope::report {
 
@@ -18,12 +14,6 @@ void MergeReport(ReportT& from, ReportT& into);
 void MergeModel(ModelT& from, ModelT& into);
 void MergePlan(PlanT& from, List<PlanT>& into);
 void MergePartition(PartitionT& from, PartitionT& into);
-
-// `from` may be null.
-void MergeOverhead(const OverheadT* from, std::unique_ptr<OverheadT>& into);
-void MergeEvent(const EventT& from, List<EventT>& into);
-
-void AddLoss(std::string_view reason, uint64_t count, List<LossT>& into);
 
 }  // namespace opscope::report
 

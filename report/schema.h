@@ -4,6 +4,7 @@
 #ifndef OPSCOPE_REPORT_SCHEMA_H_
 #define OPSCOPE_REPORT_SCHEMA_H_
 
+#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -30,6 +31,9 @@ T& Ensure(std::unique_ptr<T>& field) {
   if (field == nullptr) field = std::make_unique<T>();
   return *field;
 }
+
+// Takes a report, and returns whether it is safe now. It may take it apart.
+using Deliver = std::function<bool(ReportT&)>;
 
 }  // namespace opscope::report
 

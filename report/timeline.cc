@@ -4,8 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "opscope/report/hash.h"
-
 namespace opscope::report {
 namespace {
 
@@ -18,16 +16,6 @@ std::pair<uint64_t, uint64_t> RankOf(const TimelineT& timeline) {
 }
 
 }  // namespace
-
-uint32_t KernelId(const KernelT& kernel) {
-  return Hasher()
-             .Add(kernel.index)
-             .Add(kernel.name)
-             .Add(kernel.lane)
-             .Add(static_cast<uint64_t>(kernel.work))
-             .value() |
-         1;
-}
 
 bool HasKernels(const TimelineT& timeline) {
   return std::any_of(timeline.spans.begin(), timeline.spans.end(),

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "opscope/report/hash.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::report {
@@ -13,8 +14,17 @@ namespace opscope::report {
 inline constexpr size_t kSlowestTimelines = 4;
 inline constexpr size_t kFailedTimelines = 2;
 
-// Tells a partition's kernels apart; never 0.
-uint32_t KernelId(const KernelT& kernel);
+// Tells a partition's kernels apart; never 0. `Kernel` has a KernelT's fields.
+template <typename Kernel>
+uint32_t KernelId(const Kernel& kernel) {
+  return Hasher()
+             .Add(kernel.index)
+             .Add(kernel.name)
+             .Add(kernel.lane)
+             .Add(static_cast<uint64_t>(kernel.work))
+             .value() |
+         1;
+}
 
 bool HasKernels(const TimelineT& timeline);
 

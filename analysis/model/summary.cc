@@ -90,7 +90,8 @@ class Summarizer {
     MergeSeries(plan.latency.get(), summary_.latency);
     MergeSeries(plan.first.get(), summary_.first);
     MergeSeries(plan.call.get(), summary_.call);
-    report::MergeOverhead(plan.overhead.get(), summary_.overhead);
+    if (plan.overhead)
+      report::AddOverhead(*plan.overhead, report::Ensure(summary_.overhead));
     for (size_t i = 0; i < plan.subgraphs.size(); ++i) AddSubgraph(plan, i);
   }
 

@@ -40,7 +40,7 @@ const char* KindName(OperatorSlice::Kind kind) {
   return kind == OperatorSlice::Kind::kKernel ? "kernel" : "partition";
 }
 
-// Those of one plan, on one scale.
+// Those of one plan and size class, on one scale.
 Chart TimelineChart(const std::vector<KeptInference>& all) {
   Chart chart;
   chart.x = {
@@ -52,7 +52,9 @@ Chart TimelineChart(const std::vector<KeptInference>& all) {
     const auto found =
         std::find_if(all.begin(), all.end(), [&](const KeptInference& each) {
           return each.timeline->kept == kept &&
-                 (shown.empty() || each.plan == shown[0]->plan);
+                 (shown.empty() || (each.plan == shown[0]->plan &&
+                                    each.timeline->max_elements ==
+                                        shown[0]->timeline->max_elements));
         });
     if (found != all.end()) shown.push_back(&*found);
   }

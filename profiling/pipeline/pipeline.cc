@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "opscope/report/merge.h"
+#include "opscope/report/counts.h"
 
 namespace opscope::profiling {
 namespace {

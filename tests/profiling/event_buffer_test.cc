@@ -48,11 +48,11 @@ class EventBufferTest : public ::testing::Test {
   }
 
   const report::PlanT& Take() {
-    report_ = {};
-    monitor::ReportBuilder builder("model", /*version=*/"", report_);
-    state_.buffers().Flush();
-    state_.statistics().Read(/*reset=*/true, builder);
-    builder.Finish();
+    state_.buffers().Read(/*reset=*/true, [&](report::ReportT& report) {
+      report_ = std::move(report);
+      return true;
+    });
+    monitor::ReportBuilder(state_.catalog(), report_).Finish();
     return *report_.models.at(0)->plans.at(0);
   }
 

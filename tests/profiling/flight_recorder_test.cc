@@ -18,7 +18,7 @@ uint64_t NsOf(uint64_t ticks) {
 report::TimelineT LatestOf(FlightRecorder& recorder) {
   recorder.Finish(/*ns=*/1, /*status=*/0, /*steady=*/false, {});
   report::PlanT plan;
-  recorder.Read(plan);
+  recorder.Read(Plan(), plan);
   return *plan.timelines.at(0);
 }
 

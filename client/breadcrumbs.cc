@@ -1,4 +1,4 @@
-#include "opscope/monitor/breadcrumb.h"
+#include "opscope/client/breadcrumbs.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,15 +10,14 @@
 #include <utility>
 #include <vector>
 
-#include "opscope/platform/clock.h"
 #include "opscope/platform/files.h"
 #include "opscope/report/read.h"
 #include "opscope/report/write.h"
 
-namespace opscope::monitor {
+namespace opscope::client {
 namespace {
 
-constexpr auto kRelaxedOrder = std::memory_order_relaxed;
+using monitor::Phase;
 
 // A file holds notes and then a report. Its name ends in its layout's version:
 // one note, or 16 in the first version.
@@ -28,45 +27,23 @@ constexpr std::string_view kSixteenCrumbsSuffix = ".crumbs1";
 constexpr size_t kNoteBytes = 256;
 constexpr size_t kMaxFileBytes = size_t{1} << 20;
 
-// Never freed, so that a signal handler can go through them.
-std::array<Crumb, Breadcrumbs::kCrumbs> all_crumbs;
-
 std::atomic<uint64_t> clients_so_far{0};
 
 }  // namespace
 
-std::string_view NameOf(Phase phase) {
-  constexpr std::array<std::string_view, 5> kNames = {
-      "model_load", "creation", "delegation", "allocation", "inference"};
-  return kNames[static_cast<size_t>(phase)];
+void Breadcrumbs::Save(Crumb& crumb) {
+  static_assert(sizeof(Crumb::Note) == kNoteBytes);
+  if (IsArmed() && !Create(crumb)) ++failures_;
 }
 
-template <size_t kWords>
-std::string Crumb::Text<kWords>::Get() const {
-  std::array<uint64_t, kWords + 1> bytes = {};
-  for (size_t i = 0; i < kWords; ++i) bytes[i] = words[i];
-  return reinterpret_cast<const char*>(bytes.data());
+void Breadcrumbs::Update(Crumb& crumb) {
+  if (pwrite(crumb.file().descriptor - 1, &crumb.note(), kNoteBytes, 0) < 0)
+    ++failures_;
 }
 
-void Crumb::Save() {
-  static_assert(sizeof(Note) == kNoteBytes);
-  Breadcrumbs& breadcrumbs = *breadcrumbs_;
-  if (breadcrumbs.IsArmed() && !breadcrumbs.Create(*this))
-    ++breadcrumbs.failures_;
-}
-
-void Crumb::Update() {
-  if (file_ != 0 && pwrite(file_ - 1, &note_, kNoteBytes, 0) < 0)
-    ++breadcrumbs_.load()->failures_;
-}
-
-void Crumb::Release() {
-  if (file_.load(kRelaxedOrder) != 0) {
-    if (!is_evidence_) unlink(breadcrumbs_.load()->PathOf(*this).data());
-    close(file_.exchange(0) - 1);
-  }
-  breadcrumbs_.store(nullptr, kRelaxedOrder);
-  owner_.store(nullptr, std::memory_order_release);
+void Breadcrumbs::Remove(Crumb& crumb) {
+  if (!crumb.file().is_evidence) unlink(PathOf(crumb).data());
+  close(crumb.file().descriptor.exchange(0) - 1);
 }
 
 Breadcrumbs::Breadcrumbs(const std::string& folder,
@@ -76,51 +53,10 @@ Breadcrumbs::Breadcrumbs(const std::string& folder,
                   std::to_string(++clients_so_far) + "-"),
       launch_bytes_(report::Serialize(launch)) {}
 
-Crumb* Breadcrumbs::Claim(const void* owner, Phase phase,
-                          std::string_view model, uint64_t fingerprint) {
-  for (Crumb& crumb : all_crumbs) {
-    const void* nobody = nullptr;
-    if (crumb.owner_.load(kRelaxedOrder) != nullptr ||
-        !crumb.owner_.compare_exchange_strong(nobody, owner,
-                                              std::memory_order_acquire)) {
-      continue;
-    }
-    crumb.thread_.store(platform::CurrentThread(), kRelaxedOrder);
-    crumb.is_evidence_.store(false, kRelaxedOrder);
-    crumb.note_.phase.store(static_cast<uint32_t>(phase) + 1, kRelaxedOrder);
-    crumb.note_.model.Set(model);
-    crumb.note_.fingerprint.store(fingerprint, kRelaxedOrder);
-    crumb.SetNode(-1);
-    crumb.SetSubgraph(-1);
-    crumb.SetOrdinal(-1);
-    crumb.SetDelegate("");
-    crumb.breadcrumbs_.store(this, std::memory_order_release);
-    return &crumb;
-  }
-  return nullptr;
-}
-
-Crumb* Breadcrumbs::FindSetUp(const void* owner) {
-  for (Crumb& crumb : all_crumbs) {
-    if (crumb.breadcrumbs_ != nullptr && crumb.owner_ == owner &&
-        crumb.thread_ == platform::CurrentThread() &&
-        crumb.note_.phase <= static_cast<uint32_t>(Phase::kInference)) {
-      return &crumb;
-    }
-  }
-  return nullptr;
-}
-
-void Breadcrumbs::ReleaseAll(const void* owner) {
-  for (Crumb& crumb : all_crumbs) {
-    if (crumb.owner_ == owner) crumb.Release();
-  }
-}
-
 bool Breadcrumbs::IsArmed() const { return is_armed_ && getpid() == process_; }
 
 Breadcrumbs::Path Breadcrumbs::PathOf(const Crumb& crumb) const {
-  const auto number = &crumb - all_crumbs.data();
+  const auto number = &crumb - Crumb::All().data();
   Path path = {};
   if (path_start_.size() + 2 + kCrumbSuffix.size() >= path.size()) return path;
   char* end = std::copy(path_start_.begin(), path_start_.end(), path.data());
@@ -132,7 +68,7 @@ Breadcrumbs::Path Breadcrumbs::PathOf(const Crumb& crumb) const {
 
 bool Breadcrumbs::WriteWhole(const Crumb& crumb, int file) const {
   const std::array<iovec, 2> parts = {
-      iovec{const_cast<Crumb::Note*>(&crumb.note_), kNoteBytes},
+      iovec{const_cast<Crumb::Note*>(&crumb.note()), kNoteBytes},
       iovec{const_cast<char*>(launch_bytes_.data()), launch_bytes_.size()}};
   return writev(file, parts.data(), parts.size()) ==
          static_cast<ssize_t>(kNoteBytes + launch_bytes_.size());
@@ -147,8 +83,8 @@ bool Breadcrumbs::Create(Crumb& crumb) const {
     file = platform::LockedFile(path.data(), O_WRONLY | O_CREAT);
   if (!file) return false;
   // The file is empty, and so no crash, until Disarm is sure to see it.
-  crumb.file_ = file.Release() + 1;
-  if (is_armed_) return WriteWhole(crumb, crumb.file_ - 1);
+  crumb.file().descriptor = file.Release() + 1;
+  if (is_armed_) return WriteWhole(crumb, crumb.file().descriptor - 1);
   unlink(path.data());
   return true;
 }
@@ -156,23 +92,22 @@ bool Breadcrumbs::Create(Crumb& crumb) const {
 // Only a crumb's own thread closes its file, which it may be writing.
 void Breadcrumbs::Disarm() {
   is_armed_ = false;
-  for (const Crumb& crumb : all_crumbs) {
-    if (crumb.breadcrumbs_ == this && crumb.file_ != 0 && !crumb.is_evidence_)
+  for (Crumb& crumb : Crumb::All()) {
+    if (crumb.IsSavedBy(*this) && !crumb.file().is_evidence)
       unlink(PathOf(crumb).data());
   }
 }
 
 // The lock would otherwise outlive the parent, and hide its death.
 void Breadcrumbs::LeaveFilesToTheParent() const {
-  for (Crumb& crumb : all_crumbs) {
-    if (crumb.breadcrumbs_ == this && crumb.file_ != 0)
-      close(crumb.file_.exchange(0) - 1);
+  for (Crumb& crumb : Crumb::All()) {
+    if (crumb.IsSavedBy(*this)) close(crumb.file().descriptor.exchange(0) - 1);
   }
 }
 
 void Breadcrumbs::SaveEvidence(Crumb& crumb) const {
   if (!IsArmed()) return;
-  crumb.is_evidence_ = true;
+  crumb.file().is_evidence = true;
   Path path = PathOf(crumb);
   platform::MakeFoldersOf(path.data());
   const int file = open(
@@ -181,24 +116,6 @@ void Breadcrumbs::SaveEvidence(Crumb& crumb) const {
   if (file < 0) return;
   WriteWhole(crumb, file);
   close(file);
-}
-
-void Breadcrumbs::RecordCrash() {
-  const int callers_errno = errno;
-  const auto is_own = [](const Crumb& crumb) {
-    return crumb.breadcrumbs_ != nullptr &&
-           crumb.thread_ == platform::CurrentThread();
-  };
-  // A delegate's own threads have no crumbs, and nor has a handler's own
-  // thread.
-  const bool has_own =
-      std::any_of(all_crumbs.begin(), all_crumbs.end(), is_own);
-  for (Crumb& crumb : all_crumbs) {
-    const Breadcrumbs* breadcrumbs = crumb.breadcrumbs_;
-    if (breadcrumbs != nullptr && (!has_own || is_own(crumb)))
-      breadcrumbs->SaveEvidence(crumb);
-  }
-  errno = callers_errno;
 }
 
 void Breadcrumbs::AddCrashes(std::string_view notes, report::ReportT& launch) {
@@ -260,4 +177,4 @@ void Breadcrumbs::Collect(const std::string& folder,
   for (const auto& [path, file] : files) unlink(path.c_str());
 }
 
-}  // namespace opscope::monitor
+}  // namespace opscope::client
