@@ -7,6 +7,7 @@
 #include "opscope/c/errors.h"
 #include "opscope/c/handles.h"
 #include "opscope/c/reports.h"
+#include "opscope/monitor/call_marks.h"
 #include "opscope/monitor/phases.h"
 #include "opscope/platform/exit.h"
 #include "opscope/report/version.h"
@@ -148,11 +149,19 @@ OpscopeStatus OpscopeMonitorAddProfiler(
 }
 
 void OpscopeMonitorBeginCall(OpscopeMonitor* monitor) {
-  if (monitor != nullptr) monitor->shared->state().BeginCall();
+  if (monitor != nullptr)
+    opscope::monitor::BeginCall(monitor->shared->state(), "");
+}
+
+void OpscopeMonitorBeginSignatureCall(OpscopeMonitor* monitor,
+                                      const char* signature) {
+  if (monitor == nullptr) return;
+  opscope::monitor::BeginCall(monitor->shared->state(),
+                              opscope::profiling::BoundedName(signature));
 }
 
 void OpscopeMonitorEndCall(OpscopeMonitor* monitor) {
-  if (monitor != nullptr) monitor->shared->state().EndCall();
+  if (monitor != nullptr) opscope::monitor::EndCall(monitor->shared->state());
 }
 
 void OpscopeMonitorBeginPhase(OpscopeMonitor* monitor, OpscopePhase phase,
@@ -160,12 +169,12 @@ void OpscopeMonitorBeginPhase(OpscopeMonitor* monitor, OpscopePhase phase,
   const auto known =
       Convert<opscope::monitor::Phase>(phase, kOpscopePhaseAllocation);
   if (monitor == nullptr || !known) return;
-  monitor->shared->state().BeginPhase(*known,
-                                      opscope::profiling::BoundedName(label));
+  opscope::monitor::BeginPhase(monitor->shared->state(), *known,
+                               opscope::profiling::BoundedName(label));
 }
 
 void OpscopeMonitorEndPhase(OpscopeMonitor* monitor) {
-  if (monitor != nullptr) monitor->shared->state().EndPhase();
+  if (monitor != nullptr) opscope::monitor::EndPhase(monitor->shared->state());
 }
 
 void OpscopeMonitorReportError(void* monitor, const char* format,

@@ -145,6 +145,11 @@ OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorAddProfiler(
 // runtime shows none: when its first partition has no bracket.
 OPSCOPE_EXPORT void OpscopeMonitorBeginCall(OpscopeMonitor* monitor);
 OPSCOPE_EXPORT void OpscopeMonitorEndCall(OpscopeMonitor* monitor);
+// The first mark, for a signature runner. The runtime does not tell a
+// signature's name, so this gives it to the report. It copies up to 128 bytes;
+// null or empty is no name.
+OPSCOPE_EXPORT void OpscopeMonitorBeginSignatureCall(OpscopeMonitor* monitor,
+                                                     const char* signature);
 
 typedef enum OpscopePhase {
   kOpscopePhaseModelLoad = 0,

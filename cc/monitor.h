@@ -194,8 +194,9 @@ class Monitor {
 // Marks a call of Invoke for as long as it lives.
 class ScopedCall {
  public:
-  explicit ScopedCall(const Monitor& monitor) : monitor_(monitor.get()) {
-    OpscopeMonitorBeginCall(monitor_);
+  explicit ScopedCall(const Monitor& monitor, const char* signature = nullptr)
+      : monitor_(monitor.get()) {
+    OpscopeMonitorBeginSignatureCall(monitor_, signature);
   }
   ScopedCall(const ScopedCall&) = delete;
   ScopedCall& operator=(const ScopedCall&) = delete;

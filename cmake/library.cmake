@@ -23,16 +23,19 @@ target_link_libraries(opscope_objects PRIVATE opscope_internal opscope_xxhash
 target_include_directories(opscope_objects SYSTEM PRIVATE
   ${opscope_cpuinfo_include})
 
-# What no inference, stage or interpreter's set-up runs is built for size.
-opscope_sources(cold report platform monitor client client/otlp c)
-list(FILTER cold EXCLUDE REGEX
-  "/(monitor/(attachment|inference_counter|monitor_state|inference_profiler[a-z_]*|slow_inference_detector)|platform/(clock|thread)|c/pipeline|report/hash)\\.cc$")
+# What an inference or a stage runs is built for speed, and the rest for size.
+set(cold ${sources})
+list(FILTER cold EXCLUDE REGEX "/(monitor/(attachment|call_marks|crumb|inference[a-z_]*|[a-z]+_recorder|slow_inference_detector)|profiling/(event_[a-z]+|flight_recorder|plan_stats|series_table|root_profiler|pipeline/(work|shared_series|tables))|delegates/(input_shapes|intercept/[a-z_]+|memory_plan|subgraph_profiler)|platform/clock|report/hash)\\.cc$")
+set(hot ${sources})
+list(REMOVE_ITEM hot ${cold})
 if(OPSCOPE_SANITIZE)
   opscope_unite(opscope_objects)
 else()
   # File by file, as in an app's build.
   set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS
     "$<$<CONFIG:Release,RelWithDebInfo>:-Os>")
+  set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS
+    "$<$<CONFIG:Release,RelWithDebInfo>:-O2>")
   opscope_precompile(opscope_objects)
   if(CMAKE_CONFIGURATION_TYPES OR CMAKE_BUILD_TYPE MATCHES "^Rel")
     set_source_files_properties(${cold} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -18,7 +18,8 @@ uint64_t MaxElementsOf(const runtime::Tensor& tensor) {
 
 }  // namespace
 
-uint64_t HashInputShapes(const LiveSubgraph& subgraph, const Graph& graph) {
+[[gnu::hot]] uint64_t HashInputShapes(const LiveSubgraph& subgraph,
+                                      const Graph& graph) {
   report::Hasher hash;
   for (const int32_t input : graph.inputs())
     hash.AddInts(Ints(subgraph.TensorAt(input).dims));

@@ -109,7 +109,7 @@ void InterpreterView::Rescan(SubgraphProfiler& subgraph_profiler) noexcept {
   }
 }
 
-const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
+[[gnu::hot]] const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
   SubgraphProfiler* entry = ProfilerOf(subgraph);
   if (entry != nullptr && entry->notes().undelegated_placement != nullptr) {
     const uint64_t shapes = HashInputShapes(
@@ -124,18 +124,22 @@ const Plan& InterpreterView::PlanFor(int64_t subgraph) noexcept {
         Rescan(*subgraph_profiler);
     }
   }
-  if (plan_ == nullptr || plan_->description.entry_subgraph != subgraph) {
-    try {
-      plan_ = entry != nullptr ? FindOrAddPlan(*entry) : nullptr;
-      size_class_ = plan_ != nullptr && plan_->description.shapes_vary
-                        ? FindOrAddSizeClass(entry->live(),
-                                             *entry->placement()->graph, *plan_)
-                        : nullptr;
-    } catch (const std::bad_alloc&) {
-      plan_ = nullptr;
-    }
-  }
+  if (plan_ == nullptr || plan_->description.entry_subgraph != subgraph)
+    SelectPlan(entry);
   return plan_ != nullptr ? *plan_ : probe_.catalog.unknown_plan();
+}
+
+void InterpreterView::SelectPlan(const SubgraphProfiler* entry) noexcept try {
+  plan_ = entry != nullptr ? FindOrAddPlan(*entry) : nullptr;
+  size_class_ = nullptr;
+  if (plan_ == nullptr) return;
+  if (runs_.size() <= plan_->placement_id)
+    runs_.resize(plan_->placement_id + 1);
+  if (plan_->description.shapes_vary)
+    size_class_ =
+        FindOrAddSizeClass(entry->live(), *entry->placement()->graph, *plan_);
+} catch (const std::bad_alloc&) {
+  plan_ = nullptr;
 }
 
 const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
@@ -183,10 +187,11 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
                          Placements());
 }
 
-InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
-  uint8_t& runs = runs_[plan.placement_id];
+[[gnu::hot]] InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
+  char& count = runs_[plan.placement_id];
+  const auto runs = static_cast<uint8_t>(count);
   const Run run = {!std::exchange(has_run_, true), runs};
-  if (runs < UINT8_MAX) ++runs;
+  if (runs < UINT8_MAX) count = static_cast<char>(runs + 1);
   return run;
 }
 
@@ -244,7 +249,7 @@ void InterpreterView::OnGpuDelegatePrepared(
   MarkStale(subgraph_profiler);
 }
 
-void InterpreterView::OnSubgraphRan(
+[[gnu::hot]] void InterpreterView::OnSubgraphRan(
     const SubgraphProfiler& subgraph_profiler, const Plan& plan,
     profiling::MemoryHistory* history) noexcept {
   if (static_cast<size_t>(subgraph_profiler.index()) >= plan.subgraphs.size())

@@ -3,7 +3,6 @@
 #ifndef OPSCOPE_DELEGATES_INTERPRETER_VIEW_H_
 #define OPSCOPE_DELEGATES_INTERPRETER_VIEW_H_
 
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -105,6 +104,7 @@ class InterpreterView {
  private:
   void Rescan(SubgraphProfiler& subgraph_profiler) noexcept;
   const profiling::SubgraphPlacement* PlacementAt(size_t subgraph) const;
+  void SelectPlan(const SubgraphProfiler* entry) noexcept;
   const profiling::Plan* FindOrAddPlan(const SubgraphProfiler& entry);
 
   ProbeContext& probe_;
@@ -114,8 +114,9 @@ class InterpreterView {
   const profiling::SizeClass* size_class_ = nullptr;
   // Null until a subgraph turns out to have dynamic tensors.
   std::unique_ptr<DynamicWatch> dynamic_watch_;
-  // Indexed by Plan::placement_id.
-  std::array<uint8_t, profiling::kMaxPlans> runs_ = {};
+  // Counts by Plan::placement_id. A string holds the usual few without the
+  // heap.
+  std::string runs_ = std::string(1, '\0');
   bool stale_ = true;
   bool has_run_ = false;
   bool resizes_ = false;

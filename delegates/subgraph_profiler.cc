@@ -69,7 +69,7 @@ SubgraphProfiler::SubgraphProfiler(InterpreterView& view, ProbeContext& probe,
   context->profiler = static_cast<Profiler*>(this);
 }
 
-SubgraphProfiler* SubgraphProfiler::Current() {
+[[gnu::hot]] SubgraphProfiler* SubgraphProfiler::Current() {
   return passing.subgraph_profiler;
 }
 
@@ -104,14 +104,14 @@ bool SubgraphProfiler::IsInChainOf(runtime::Context* context) {
   return is_in_chain;
 }
 
-void SubgraphProfiler::Mute(int32_t node, Exposure exposure) {
+[[gnu::hot]] void SubgraphProfiler::Mute(int32_t node, Exposure exposure) {
   if (muted_profiler_ != nullptr) return;
   muted_profiler_ = std::exchange(live_.context()->profiler, nullptr);
   if (exposure == Exposure::kWhenSampled)
     xnnpack_timers_.Stop(live_.NodeAt(node).node->user_data);
 }
 
-void SubgraphProfiler::Unmute() {
+[[gnu::hot]] void SubgraphProfiler::Unmute() {
   xnnpack_timers_.Resume();
   if (muted_profiler_ == nullptr) return;
   live_.context()->profiler = std::exchange(muted_profiler_, nullptr);
@@ -136,9 +136,11 @@ void SubgraphProfiler::EndEvent(uint32_t event_handle) {
   next_->EndEvent(event_handle);
 }
 
-void SubgraphProfiler::AddEvent(const char* tag, EventType event_type,
-                                uint64_t metric, int64_t event_metadata1,
-                                int64_t event_metadata2) {
+[[gnu::hot]] void SubgraphProfiler::AddEvent(const char* tag,
+                                             EventType event_type,
+                                             uint64_t metric,
+                                             int64_t event_metadata1,
+                                             int64_t event_metadata2) {
   if (tag == kIdentifyEvent && current_question->probe == &probe_) {
     current_question->answer.subgraph_profiler = this;
     return;

@@ -109,7 +109,7 @@ void XnnpackTimers::StartTrial(const void* partition) {
   trial_start_ns_ = platform::MonotonicNs();
 }
 
-void XnnpackTimers::Stop(const void* partition) {
+[[gnu::hot]] void XnnpackTimers::Stop(const void* partition) {
   if (running_ != nullptr || partition == nullptr) return;
   if (state_ == State::kOnTrial) return StartTrial(partition);
   if (state_ != State::kProven || WordOf(partition, deleter_word_) != deleter_)
@@ -121,7 +121,7 @@ void XnnpackTimers::Stop(const void* partition) {
   runtime->is_profiling = 0;
 }
 
-void XnnpackTimers::Resume() {
+[[gnu::hot]] void XnnpackTimers::Resume() {
   runtime::XnnpackRuntime* running = std::exchange(running_, nullptr);
   if (running == nullptr) return;
   if (state_ == State::kProven) {

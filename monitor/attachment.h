@@ -26,6 +26,7 @@ class Attachment {
   Monitor& monitor() const { return monitor_; }
   TfLiteTelemetryProfilerStruct* telemetry_struct() { return &struct_; }
   delegates::Probe& probe() { return inference_profiler_.probe(); }
+  void OnForkInChild() { inference_profiler_.OnForkInChild(); }
   bool has_guests() const { return fan_out_ != nullptr; }
 
  private:

@@ -21,8 +21,9 @@ std::string_view NameOf(Phase phase) {
 
 std::array<Crumb, Crumb::kCount>& Crumb::All() { return all_crumbs; }
 
-Crumb* Crumb::Claim(const void* owner, CrumbFiles& files, Phase phase,
-                    std::string_view model, uint64_t fingerprint) {
+[[gnu::hot]] Crumb* Crumb::Claim(const void* owner, CrumbFiles& files,
+                                 Phase phase, std::string_view model,
+                                 uint64_t fingerprint) {
   for (Crumb& crumb : all_crumbs) {
     const void* nobody = nullptr;
     if (crumb.owner_.load(kRelaxedOrder) != nullptr ||

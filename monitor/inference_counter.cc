@@ -1,105 +1,70 @@
 #include "opscope/monitor/inference_counter.h"
 
-#include <array>
-#include <optional>
-#include <utility>
-
-#include "opscope/monitor/event_log.h"
+#include <new>
 
 namespace opscope::monitor {
 namespace {
 
-using delegates::InterpreterView;
-
-struct OpenInference {
-  const InferenceCounter* counter = nullptr;
-  uint64_t start_ticks = 0;
-  uint64_t depth = 0;
-  Crumb* crumb = nullptr;
-};
-
-// More than one, since an operator may run another interpreter.
-thread_local std::array<OpenInference, 8> open_inferences;
-
-OpenInference* Find(const InferenceCounter* counter) {
-  for (OpenInference& open : open_inferences) {
-    if (open.counter == counter) return &open;
-  }
-  return nullptr;
+void FinishAtStatus(Inference& inference, delegates::SubgraphProfiler* origin,
+                    uint32_t code, uint64_t end_ticks) {
+  inference.IdentifyAtEnd(origin, end_ticks);
+  if (origin != nullptr && code == runtime::kOk)
+    inference.OnSubgraphRan(*origin);
+  inference.Finish(end_ticks, code, {});
 }
 
 }  // namespace
 
-bool InferenceCounter::IsCounting() const { return Find(this) != nullptr; }
-
-Crumb* InferenceCounter::ClaimCrumb() {
-  if (state_.level() == Level::kOff) return nullptr;
-  Crumb* const crumb = state_.ClaimCrumb(Phase::kInference, 0);
-  if (crumb != nullptr && first_left_ > 0) {
-    --first_left_;
-    crumb->Save();
-  }
-  return crumb;
+InferenceCounter::Slot* InferenceCounter::Claim() try {
+  const auto take = [](Slot& slot) {
+    uintptr_t nobody = 0;
+    return slot.thread.compare_exchange_strong(nobody,
+                                               platform::CurrentThread());
+  };
+  if (Slot* idle = slots_.Find(take)) return idle;
+  return slots_.Add([&](Slot& added, uint32_t) { take(added); }, state_);
+} catch (const std::bad_alloc&) {
+  has_missed_a_begin_ = true;
+  return nullptr;
 }
 
 void InferenceCounter::OnBegin() {
-  if (OpenInference* open = Find(this)) {
-    ++open->depth;
-  } else if (OpenInference* unused = Find(nullptr)) {
-    state_.OnInferenceStart();
-    Crumb* const crumb = ClaimCrumb();
-    *unused = {this, state_.slow_detector().Start(), 1, crumb};
+  if (Slot* own = FindOwn()) {
+    ++own->depth;
+    return;
   }
+  Slot* const slot = Claim();
+  if (slot == nullptr) return;
+  slot->depth = 1;
+  if (has_missed_a_begin_ && has_missed_a_begin_.exchange(false)) return;
+  const bool is_first = first_left_ > 0 && state_.level() != Level::kOff;
+  if (is_first) --first_left_;
+  slot->inference.StartUnidentified(/*saves_crumb=*/is_first);
 }
 
 void InferenceCounter::OnEnd() {
-  OpenInference* open = Find(this);
-  if (open != nullptr && open->depth > 0) --open->depth;
+  Slot* own = FindOwn();
+  if (own != nullptr && own->depth > 0) --own->depth;
 }
 
 void InferenceCounter::OnInvokeStatus(delegates::SubgraphProfiler* origin,
                                       uint32_t code, uint64_t end_ticks) {
-  std::optional<uint64_t> start_ticks;
-  if (OpenInference* open = Find(this)) {
-    if (open->depth > 0) return;  // A subgraph has ended, not the inference.
-    if (open->crumb != nullptr) open->crumb->Release();
-    start_ticks = std::exchange(*open, {}).start_ticks;
+  Slot* const own = FindOwn();
+  if (own == nullptr) {
+    Inference without_a_begin(state_);
+    return FinishAtStatus(without_a_begin, origin, code, end_ticks);
   }
-  const bool failed = code != runtime::kOk;
-  const profiling::Plan* plan = &state_.catalog().unknown_plan();
-  uint32_t flags = 0;
-  if (origin != nullptr) {
-    InterpreterView& view = origin->view();
-    plan = &view.PlanFor(origin->index());
-    flags = state_.FlagsOf(view.CountRun(*plan));
-    if (origin->placement() == nullptr || !origin->placement()->IsStartSeen()) {
-      start_ticks.reset();
-    }
-    if (failed) view.MarkAllStale();
-  }
-  if (state_.level() == Level::kOff) return;
+  if (own->depth > 0) return;  // A subgraph has ended, not the inference.
+  FinishAtStatus(own->inference, origin, code, end_ticks);
+  own->thread.store(0, std::memory_order_release);
+}
 
-  const std::optional<uint64_t> mark = state_.JoinCall(*plan, flags);
-  if (!start_ticks) start_ticks = mark;
-  if (start_ticks) flags |= profiling::kStartSeen;
-  if (failed) {
-    state_.ExcludeCall();
-    LogFailure(state_.statistics(), *plan, code, {});
-  } else if (origin != nullptr) {
-    origin->view().OnSubgraphRan(*origin, *plan, &state_.memory());
-    origin->view().OnInferenceEnd(state_.memory());
-  }
-
-  profiling::EventBuffer* buffer = state_.buffers().Borrow();
-  if (buffer == nullptr) {
-    return state_.statistics().CountBareInference(failed);
-  }
-  buffer->SetPlan(*plan);
-  buffer->BeginInference(start_ticks.value_or(end_ticks), flags);
-  state_.EndInference(
-      *buffer, *plan,
-      origin != nullptr ? origin->view().SizeClassIn(*plan) : nullptr,
-      start_ticks, end_ticks, (flags & profiling::kSteady) != 0, code);
+void InferenceCounter::ForgetOtherThreads() {
+  constexpr uintptr_t kNoThread = 1;
+  slots_.ForEach([](Slot& slot) {
+    if (slot.thread != 0 && slot.thread != platform::CurrentThread())
+      slot.thread = kNoThread;
+  });
 }
 
 }  // namespace opscope::monitor

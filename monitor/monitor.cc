@@ -20,6 +20,7 @@ Monitor::Monitor(std::string_view name, const MonitorOptions& options)
 void Monitor::StartAnewInChild() {
   state_.buffers().ClearInChild();
   state_.memory().ContinueInChild();
+  for (const auto& attachment : attachments_) attachment->OnForkInChild();
   platform::Renew(readers_, report_mutex_.ReleaseInChild());
 }
 

@@ -39,11 +39,24 @@ uint64_t NsSince(uint64_t ticks) {
       platform::Elapsed(ticks, platform::Ticks()));
 }
 
+// Apps often allocate, resize and allocate. Later allocations are each shape's.
+bool IsFirstAllocation(MonitorState& state) {
+  if (state.saved_allocations >= 2 * std::max<uint64_t>(state.interpreters, 1))
+    return false;
+  ++state.saved_allocations;
+  return true;
+}
+
 }  // namespace
 
-void BeginPhase(const Statistics& statistics, Phase phase,
-                std::string_view label) {
-  open_phase.owner = &statistics;
+void BeginPhase(MonitorState& state, Phase phase, std::string_view label) {
+  label = report::LastPartOf(label);
+  if (Crumb* forgotten = Crumb::FindSetUp(&state)) forgotten->Release();
+  if (Crumb* crumb = state.ClaimCrumb(phase, 0)) {
+    crumb->SetDelegate(label);
+    if (phase != Phase::kAllocation || IsFirstAllocation(state)) crumb->Save();
+  }
+  open_phase.owner = &state.statistics();
   open_phase.phase = phase;
   open_phase.label_size =
       label.copy(open_phase.label.data(), open_phase.label.size());
@@ -52,15 +65,17 @@ void BeginPhase(const Statistics& statistics, Phase phase,
   delegation_start_ticks = open_phase.start_ticks = platform::Ticks();
 }
 
-void EndPhase(Statistics& statistics) {
-  if (open_phase.owner != &statistics) return;
-  open_phase.owner = nullptr;
-  if (open_phase.phase == Phase::kDelegation) return;  // Its statuses timed it.
-  profiling::EventView event;
-  event.kind = report::EventKind::Phase;
-  event.name = NameOf(open_phase.phase);
-  event.ns = NsSince(open_phase.start_ticks);
-  statistics.Log(event);
+void EndPhase(MonitorState& state) {
+  if (open_phase.owner == &state.statistics()) {
+    open_phase.owner = nullptr;
+    profiling::EventView event;
+    event.kind = report::EventKind::Phase;
+    event.name = NameOf(open_phase.phase);
+    event.ns = NsSince(open_phase.start_ticks);
+    // A delegation's own statuses have timed it.
+    if (open_phase.phase != Phase::kDelegation) state.statistics().Log(event);
+  }
+  if (Crumb* crumb = Crumb::FindSetUp(&state)) crumb->Release();
 }
 
 DelegationClock::DelegationClock(const Statistics& statistics,
@@ -101,7 +116,7 @@ void NoteMessage(const Statistics& statistics, const char* format,
   std::replace(messages.text.begin(), messages.text.end(), '\n', ' ');
 }
 
-std::string_view TakeMessages(const Statistics& statistics) {
+[[gnu::hot]] std::string_view TakeMessages(const Statistics& statistics) {
   if (messages.owner != &statistics) return "";
   messages.owner = nullptr;
   return {messages.text.data(), messages.size};

@@ -9,16 +9,15 @@
 #include <optional>
 #include <string_view>
 
-#include "opscope/monitor/crumb.h"
-#include "opscope/profiling/statistics.h"
+#include "opscope/monitor/monitor_state.h"
 
 namespace opscope::monitor {
 
-// `statistics` stands for the monitor. Phases do not nest; `label` names the
-// delegate of a kDelegation.
-void BeginPhase(const profiling::Statistics& statistics, Phase phase,
-                std::string_view label);
-void EndPhase(profiling::Statistics& statistics);
+// Phases do not nest; `label` names the delegate of a kDelegation.
+void BeginPhase(MonitorState& state, Phase phase, std::string_view label);
+void EndPhase(MonitorState& state);
+
+// From here on, `statistics` stands for the monitor.
 
 // The runtime announces only the end of a delegate's preparation. Its start is
 // the app's mark or, while an interpreter is being created, the end of the

@@ -1,8 +1,10 @@
 #include "opscope/monitor/slow_inference_detector.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "opscope/platform/thread.h"
+#include "opscope/profiling/sampler.h"
 
 namespace opscope::monitor {
 namespace {
@@ -12,12 +14,16 @@ using report::Pace;
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
-// A thread's CPU clock is a system call. It is read at a start only this often,
-// and at the end of slow inferences and of every so many others.
-constexpr uint64_t kReadingIntervalNs = 1'000'000;
+// A thread's CPU clock is a system call, and on Android so is its core. They
+// are read for the inferences that a budget of this share pays for, at this
+// cost.
+constexpr double kEvidenceBudget = 0.0005;
+constexpr uint64_t kReadingCostNs = 2000;
+// Whatever the balance, a start is read after this long, so that a suspension
+// is still told from work.
+constexpr uint64_t kMaxReadingAgeNs = 100'000'000;
+// The end is read for slow inferences, and for one in so many whose start was.
 constexpr uint32_t kSampleEvery = 7;
-// After a slow inference, this many starts are read whatever the interval.
-constexpr uint32_t kAlertInferences = 64;
 // On a busy core, Linux switches threads at that very call. A reading that
 // takes this long has waited for the core, which is part of the inference's
 // latency.
@@ -28,11 +34,14 @@ constexpr uint64_t kSuspensionNs = 200'000'000;
 constexpr uint64_t kLongSuspensionNs = 5'000'000'000;
 constexpr uint64_t kHeatLifeNs = 120'000'000'000;
 
+// A thread's last reading of its CPU clock at a start.
 struct Reading {
   uint64_t ticks = 0;
   int64_t cpu_ns = -1;
-  uint32_t alert = 0;
-  uint32_t fresh_starts = 0;
+  uint32_t steady_starts = 0;
+  // Readings at starts and ends that the sampler has not been charged for.
+  uint32_t unpaid = 0;
+  profiling::Sampler sampler{kEvidenceBudget};
 };
 
 thread_local Reading reading;
@@ -65,22 +74,40 @@ uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
 
 }  // namespace
 
-uint64_t SlowInferenceDetector::Start() {
+[[gnu::hot]] uint64_t SlowInferenceDetector::Start() {
   const uint64_t now = platform::Ticks();
   Reading& last = reading;
-  if (last.alert == 0 && rate_.ToNs(now - last.ticks) < kReadingIntervalNs)
+  if (!last.sampler.ShouldSample(rate_.ToNs(now - last.ticks) >=
+                                 kMaxReadingAgeNs))
     return now;
-  if (last.alert > 0) --last.alert;
+  ++last.unpaid;
   last.cpu_ns = platform::ThreadCpuNs();
   const uint64_t after = platform::Ticks();
   return last.ticks = LostCore(rate_, now, after) ? now : after;
 }
 
-profiling::Evidence SlowInferenceDetector::Finish(
+[[gnu::hot]] profiling::Evidence SlowInferenceDetector::Finish(
     const profiling::Plan& plan, const profiling::SizeClass* size_class,
-    uint64_t start_ticks, uint64_t& end_ticks, bool steady) {
+    uint64_t start_ticks, uint64_t& end_ticks, bool steady, bool failed) {
+  Reading& last = reading;
   profiling::Evidence evidence;
+  evidence.is_scheduled = last.ticks == start_ticks;
   AddCircumstances(end_ticks, evidence);
+  // A failure may end early, which must not pass for the typical time.
+  if (!failed)
+    Judge(plan, size_class, start_ticks, end_ticks, steady, evidence);
+  const bool is_slow = evidence.pace != Pace::Normal;
+  if (evidence.is_scheduled || is_slow || failed) AddCore(evidence);
+  last.sampler.OnInference(rate_.ToNs(Elapsed(start_ticks, end_ticks)),
+                           std::exchange(last.unpaid, 0) * kReadingCostNs,
+                           is_slow);
+  return evidence;
+}
+
+[[gnu::hot]] void SlowInferenceDetector::Judge(
+    const profiling::Plan& plan, const profiling::SizeClass* size_class,
+    uint64_t start_ticks, uint64_t& end_ticks, bool steady,
+    profiling::Evidence& evidence) {
   uint64_t ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
   std::atomic<uint64_t>& typical =
       size_class != nullptr ? size_class->typical_ns : plan.typical_ns;
@@ -95,12 +122,13 @@ profiling::Evidence SlowInferenceDetector::Finish(
   bool slow = steady && IsSlow(ns, typical_ns);
   Reading& last = reading;
   // Shorter ones would mostly measure the clock's own cost.
-  evidence.is_sample = steady && last.ticks == start_ticks &&
+  evidence.is_sample = steady && evidence.is_scheduled &&
                        typical_ns >= kMinExcessNs &&
-                       ++last.fresh_starts % kSampleEvery == 0;
+                       ++last.steady_starts % kSampleEvery == 0;
   bool suspended = false;
   if ((slow || evidence.is_sample) && last.cpu_ns >= 0 &&
       last.ticks <= start_ticks) {
+    ++last.unpaid;
     const uint64_t before = platform::Ticks();
     // With an older reading, this includes CPU time from before the start.
     const uint64_t cpu_ns =
@@ -120,22 +148,21 @@ profiling::Evidence SlowInferenceDetector::Finish(
         static_cast<int64_t>(rate_.ToNs(Elapsed(last_end, start_ticks)));
   }
   last_end_ticks_.store(end_ticks, kRelaxed);
-  if (slow) {
-    evidence.pace = suspended ? Pace::Suspended : Pace::Slow;
-    last.alert = kAlertInferences;
-  }
+  if (slow) evidence.pace = suspended ? Pace::Suspended : Pace::Slow;
   if (!suspended && ns > 0) {
     typical.store(NextTypical(typical_ns, ns, steady), kRelaxed);
   }
-  return evidence;
 }
 
-void SlowInferenceDetector::AddCircumstances(
-    uint64_t end_ticks, profiling::Evidence& evidence) const {
+void SlowInferenceDetector::AddCore(profiling::Evidence& evidence) const {
   const int32_t core = platform::CurrentCore();
   evidence.core = static_cast<int16_t>(core);
   if (static_cast<size_t>(core) < clusters_.size())
     evidence.cluster = clusters_[core];
+}
+
+[[gnu::hot]] void SlowInferenceDetector::AddCircumstances(
+    uint64_t end_ticks, profiling::Evidence& evidence) const {
   if (rate_.ToNs(Elapsed(heat_ticks_.load(kRelaxed), end_ticks)) <
       kHeatLifeNs) {
     evidence.thermal = thermal_.load(kRelaxed);

@@ -18,19 +18,17 @@ namespace opscope::monitor {
 
 class SlowInferenceDetector {
  public:
-  // These three are for the inference's thread. Start returns the time, after
-  // any work of its own but before any wait for the core.
+  // These two are for the inference's thread. Start returns the time, after any
+  // work of its own but before any wait for the core.
   uint64_t Start();
-  // For a success. Only a `steady` one, past warm-up, can be slow. In a plan
-  // that merges shapes, it is compared with its `size_class`. Moves `end_ticks`
-  // past any wait for the core.
+  // Only a success past warm-up can be slow. In a plan that merges shapes, it
+  // is compared with its `size_class`. Moves `end_ticks` past any wait for the
+  // core.
   profiling::Evidence Finish(const profiling::Plan& plan,
                              const profiling::SizeClass* size_class,
                              uint64_t start_ticks, uint64_t& end_ticks,
-                             bool steady);
-  // The part of that which a failure gets.
-  void AddCircumstances(uint64_t end_ticks,
-                        profiling::Evidence& evidence) const;
+                             bool steady, bool failed);
+  uint64_t ToNs(uint64_t ticks) const { return rate_.ToNs(ticks); }
 
   // A value from the app holds until it changes, and overrides the system's. A
   // reading of the system's lasts two minutes.
@@ -40,8 +38,14 @@ class SlowInferenceDetector {
   Tags& tags() { return tags_; }
 
  private:
+  void Judge(const profiling::Plan& plan,
+             const profiling::SizeClass* size_class, uint64_t start_ticks,
+             uint64_t& end_ticks, bool steady, profiling::Evidence& evidence);
+  void AddCore(profiling::Evidence& evidence) const;
+  void AddCircumstances(uint64_t end_ticks,
+                        profiling::Evidence& evidence) const;
+
   const platform::TickRate rate_ = platform::TickRate::OfThisMachine();
-  const platform::CoreClusters clusters_ = platform::FindCoreClusters();
   std::atomic<uint64_t> last_end_ticks_{0};
   std::atomic<report::Thermal> app_thermal_{report::Thermal::Unknown};
   std::atomic<int32_t> app_kilohertz_{-1};
@@ -50,6 +54,7 @@ class SlowInferenceDetector {
   std::atomic<int32_t> kilohertz_{-1};
   std::atomic<uint64_t> heat_ticks_{0};
   Tags tags_;
+  const platform::CoreClusters clusters_ = platform::FindCoreClusters();
 };
 
 }  // namespace opscope::monitor

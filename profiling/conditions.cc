@@ -47,7 +47,10 @@ void Conditions::Add(uint64_t ns, const Evidence& evidence) {
   if (evidence.pace == report::Pace::Slow) {
     ++outliers_.slow;
     outliers_.slow_ns += excess_ns;
-    if (2 * (ns - cpu_ns) >= excess_ns) {
+    if (evidence.cpu_ns < 0) {
+      ++outliers_.unread;
+      outliers_.unread_ns += excess_ns;
+    } else if (2 * (ns - cpu_ns) >= excess_ns) {
       ++outliers_.waiting;
       outliers_.waiting_ns += excess_ns;
     }
@@ -66,7 +69,8 @@ void Conditions::Add(uint64_t ns, const Evidence& evidence) {
   }
   if (evidence.thermal != report::Thermal::Unknown)
     add(kThermal + (evidence.thermal != report::Thermal::Normal));
-  if (evidence.cluster >= 0) add(kCluster + evidence.cluster);
+  if (evidence.cluster >= 0 && evidence.is_scheduled)
+    add(kCluster + evidence.cluster);
   if (evidence.size_class >= 0)
     LatencyOf(static_cast<uint8_t>(evidence.size_class))
         .Add(0, ns, /*steady=*/true);

@@ -5,7 +5,7 @@
 #include <new>
 #include <utility>
 
-#include "opscope/profiling/pipeline/work.h"
+#include "opscope/profiling/inference_observer.h"
 #include "opscope/runtime/layouts.h"
 
 namespace opscope::profiling {
@@ -157,7 +157,9 @@ void EventAggregator::EndInference(const Event& end) {
   }
   counts.total_ns += ns - credited_ns_;
   counts.last_used_ticks = std::max(counts.last_used_ticks, end.value);
-  Marks::NestOperators(flight());
+  const Flight& finished = flight();
+  if (const InferenceObserver* observer = inference_observer)
+    observer->on_operators(finished);
   if ((flags_ & kStartSeen) == 0) return;
   const bool suspended = evidence.pace == report::Pace::Suspended;
   const bool counts_as_steady = steady() && !failed && !suspended;

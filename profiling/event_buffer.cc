@@ -10,18 +10,19 @@ namespace opscope::profiling {
 
 using Kind = Event::Kind;
 
-void EventBuffer::SetPlan(const Plan& plan) {
+[[gnu::hot]] void EventBuffer::SetPlan(const Plan& plan) {
   Append({reinterpret_cast<uintptr_t>(&plan), 0, 0, Kind::kPlan});
 }
 
-void EventBuffer::BeginInference(uint64_t ticks, uint32_t flags) {
+[[gnu::hot]] void EventBuffer::BeginInference(uint64_t ticks, uint32_t flags) {
   may_wait_ = (flags & kSteady) != 0 && cursor_ == EndOfWaiting() + 1;
   Append({ticks, flags, 0, Kind::kInferenceBegin});
   inference_ = cursor_ - 1;
 }
 
-void EventBuffer::EndInference(uint64_t ticks, uint32_t status_code,
-                               const Evidence& evidence) {
+[[gnu::hot]] void EventBuffer::EndInference(uint64_t ticks,
+                                            uint32_t status_code,
+                                            const Evidence& evidence) {
   if ((status_code != runtime::kOk ||
        evidence.pace == report::Pace::Suspended) &&
       inference_ != nullptr) {
@@ -36,16 +37,16 @@ void EventBuffer::EndInference(uint64_t ticks, uint32_t status_code,
   cursor_ += Event::SpaceFor(sizeof(evidence));
 }
 
-void EventBuffer::AddCall(uint64_t ticks, uint32_t flags) {
+[[gnu::hot]] void EventBuffer::AddCall(uint64_t ticks, uint32_t flags) {
   may_wait_ = (flags & kSteady) != 0 && cursor_ == EndOfWaiting() + 1;
   Append({ticks, flags, 0, Kind::kCall});
 }
 
-void EventBuffer::AddOwnWork(uint64_t ticks) {
+[[gnu::hot]] void EventBuffer::AddOwnWork(uint64_t ticks) {
   *cursor_++ = {ticks, 0, 0, Kind::kOwnWork};
 }
 
-void EventBuffer::MakeRoom(size_t events) {
+[[gnu::hot]] void EventBuffer::MakeRoom(size_t events) {
   if (cursor_ - events_.data() + events <= kSoftCapacity) return;
   // The pause is kept out of the self time of the spans that are open.
   const uint64_t start = platform::Ticks();
@@ -54,25 +55,27 @@ void EventBuffer::MakeRoom(size_t events) {
                 Kind::kPause};
 }
 
-void EventBuffer::Begin(uint16_t subgraph, uint32_t node) {
+[[gnu::hot]] void EventBuffer::Begin(uint16_t subgraph, uint32_t node) {
   MakeRoom(1);
   last_span_ = cursor_;
   *cursor_++ = {platform::Ticks(), node, subgraph, Kind::kBegin};
 }
 
-void EventBuffer::End() {
+[[gnu::hot]] void EventBuffer::End() {
   if (last_span_ != cursor_ - 1) last_span_ = nullptr;
   *cursor_++ = {platform::Ticks(), 0, 0, Kind::kEnd};
 }
 
-uint64_t* EventBuffer::BeginChain(uint16_t subgraph, uint32_t position,
-                                  uint32_t steps) {
+[[gnu::hot]] uint64_t* EventBuffer::BeginChain(uint16_t subgraph,
+                                               uint32_t position,
+                                               uint32_t steps) {
   MakeRoom(3 + Event::SpaceFor(steps * sizeof(uint64_t)));
   *cursor_ = {platform::Ticks(), position, subgraph, Kind::kChain};
   return reinterpret_cast<uint64_t*>(cursor_ + 2);
 }
 
-void EventBuffer::EndChain(uint32_t ended, std::optional<uint32_t> open_node) {
+[[gnu::hot]] void EventBuffer::EndChain(uint32_t ended,
+                                        std::optional<uint32_t> open_node) {
   const Event chain = *cursor_;
   uint64_t last_ticks = chain.value;
   if (ended > 0) {
@@ -114,13 +117,13 @@ void EventBuffer::AddKernel(uint16_t subgraph, uint32_t partition,
   last_span_ = nullptr;
 }
 
-void EventBuffer::Append(Event event) {
+[[gnu::hot]] void EventBuffer::Append(Event event) {
   MakeRoom(1);
   last_span_ = nullptr;
   *cursor_++ = event;
 }
 
-bool EventBuffer::TryToWait() {
+[[gnu::hot]] bool EventBuffer::TryToWait() {
   const size_t size = cursor_ - events_.data();
   if (!std::exchange(may_wait_, false) || size > kMaxWaiting) return false;
   waiting_end_.store(size, std::memory_order_release);
@@ -160,7 +163,7 @@ EventBufferPool::EventBufferPool(Statistics& statistics)
   buffers_.Add([](EventBuffer&, uint32_t) {}, statistics_);
 }
 
-EventBuffer* EventBufferPool::Borrow() noexcept {
+[[gnu::hot]] EventBuffer* EventBufferPool::Borrow() noexcept {
   const auto take = [](EventBuffer& buffer) {
     return !buffer.borrowed_.load(std::memory_order_relaxed) &&
            !buffer.borrowed_.exchange(true, std::memory_order_acquire);
@@ -174,7 +177,7 @@ EventBuffer* EventBufferPool::Borrow() noexcept {
   }
 }
 
-void EventBufferPool::GiveBack(EventBuffer& buffer) noexcept {
+[[gnu::hot]] void EventBufferPool::GiveBack(EventBuffer& buffer) noexcept {
   buffer.holds_events_.store(
       !buffer.TryToWait() && !buffer.Fold(/*urgent=*/false),
       std::memory_order_relaxed);

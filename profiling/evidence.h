@@ -34,6 +34,8 @@ struct Evidence {
   int8_t size_class = -1;
   report::Thermal thermal = report::Thermal::Unknown;
   report::Pace pace = report::Pace::Normal;
+  // The system was asked about it before it was known to be slow or not.
+  bool is_scheduled = false;
   // Its CPU time was read by schedule, not because it was slow.
   bool is_sample = false;
 };

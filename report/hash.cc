@@ -5,7 +5,7 @@
 
 namespace opscope::report {
 
-uint64_t HashBytes(const void* data, size_t size, uint64_t seed) {
+[[gnu::hot]] uint64_t HashBytes(const void* data, size_t size, uint64_t seed) {
   return XXH64(data, size, seed);
 }
 

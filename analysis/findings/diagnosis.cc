@@ -116,6 +116,8 @@ class Doctor {
       if (Waits(*plan)) continue;
       sum_.waiting += outliers.waiting;
       sum_.waiting_ns += outliers.waiting_ns;
+      sum_.unread += outliers.unread;
+      sum_.unread_ns += outliers.unread_ns;
       sum_.sampled += outliers.sampled;
       sum_.sampled_ns += outliers.sampled_ns;
       sum_.sampled_cpu_ns += outliers.sampled_cpu_ns;
@@ -135,6 +137,13 @@ class Doctor {
   }
 
  private:
+  // CPU time is read within a budget. If most of the slow time that was read
+  // was spent waiting, the rest is taken to be so too, and not to need another
+  // cause.
+  bool IsUnreadWaiting() const {
+    return 2 * sum_.waiting_ns > sum_.slow_ns - sum_.unread_ns;
+  }
+
   void FindSuspension() {
     if (sum_.suspended == 0) return;
     findings_.push_back(
@@ -165,7 +174,8 @@ class Doctor {
   }
 
   void FindCompetition() {
-    const double waiting_share = Ratio(sum_.waiting_ns, steady_ns_);
+    const double waiting_share = Ratio(
+        sum_.waiting_ns + (IsUnreadWaiting() ? sum_.unread_ns : 0), steady_ns_);
     const double off_cpu_share =
         1 - Ratio(sum_.sampled_cpu_ns, sum_.sampled_ns);
     if (sum_.sampled >= kMinSamples && off_cpu_share >= kOffCpuShare) {
@@ -176,14 +186,22 @@ class Doctor {
                        "thread was off it for {} of the time.",
                        sum_.sampled, FormatShare(off_cpu_share)),
            off_cpu_share});
-    } else if (sum_.waiting >= kMinOutliers && waiting_share >= kOutlierShare) {
+    } else if (sum_.waiting > 0 &&
+               sum_.waiting + (IsUnreadWaiting() ? sum_.unread : 0) >=
+                   kMinOutliers &&
+               waiting_share >= kOutlierShare) {
       findings_.push_back(
           {"competing_thread",
-           fmt::format("Other threads compete for the CPU: {} lost {}, mostly "
-                       "while the thread "
-                       "was off it.",
-                       FormatCount(sum_.waiting, "slow inference"),
-                       FormatDuration(sum_.waiting_ns)),
+           fmt::format(
+               "Other threads compete for the CPU: {} lost {}, mostly "
+               "while the thread "
+               "was off it.{}",
+               FormatCount(sum_.waiting, "slow inference"),
+               FormatDuration(sum_.waiting_ns),
+               sum_.unread > 0
+                   ? fmt::format(" The CPU time of {} more was not read.",
+                                 sum_.unread)
+                   : ""),
            waiting_share});
     }
   }
@@ -262,8 +280,12 @@ class Doctor {
   }
 
   void FindOutliers(bool may_be_explained) {
-    const uint64_t count = sum_.slow - sum_.waiting;
-    const double share = Ratio(sum_.slow_ns - sum_.waiting_ns, steady_ns_);
+    const bool skips_unread = IsUnreadWaiting();
+    const uint64_t count =
+        sum_.slow - sum_.waiting - (skips_unread ? sum_.unread : 0);
+    const uint64_t ns =
+        sum_.slow_ns - sum_.waiting_ns - (skips_unread ? sum_.unread_ns : 0);
+    const double share = Ratio(ns, steady_ns_);
     if (count < kMinOutliers || share < kOutlierShare) return;
     std::map<std::string, size_t> culprits;
     size_t witnesses = 0;
@@ -279,8 +301,7 @@ class Doctor {
     }
     const std::string evidence =
         fmt::format("{} took over twice the typical time, {} more in all",
-                    FormatCount(count, "inference"),
-                    FormatDuration(sum_.slow_ns - sum_.waiting_ns));
+                    FormatCount(count, "inference"), FormatDuration(ns));
     for (const auto& [culprit, times] : culprits) {
       if (times < 2 || 2 * times < witnesses) continue;
       return findings_.push_back(

@@ -138,9 +138,9 @@ void InvokeInterceptor::StepAside() {
   });
 }
 
-runtime::Status InvokeInterceptor::Run(runtime::Context* context,
-                                       runtime::Node* node,
-                                       runtime::NodeFunction invoke) {
+[[gnu::hot]] runtime::Status InvokeInterceptor::Run(
+    runtime::Context* context, runtime::Node* node,
+    runtime::NodeFunction invoke) {
   if (InvokeInterceptor* interceptor = all_interceptors.Find(context)) {
     if (SubgraphProfiler* subgraph_profiler =
             interceptor->subgraph_profiler_.load(std::memory_order_acquire))
@@ -150,9 +150,9 @@ runtime::Status InvokeInterceptor::Run(runtime::Context* context,
   return invoke(context, node);
 }
 
-runtime::Status InvokeInterceptor::RunNode(SubgraphProfiler& subgraph_profiler,
-                                           runtime::Node* node,
-                                           runtime::NodeFunction invoke) {
+[[gnu::hot]] runtime::Status InvokeInterceptor::RunNode(
+    SubgraphProfiler& subgraph_profiler, runtime::Node* node,
+    runtime::NodeFunction invoke) {
   void*& profiler = context_->profiler;
   if (profiler != static_cast<Profiler*>(this))
     subgraph_profiler.gpu_guard().ShowProfiler();
@@ -191,8 +191,8 @@ runtime::Status InvokeInterceptor::RunNode(SubgraphProfiler& subgraph_profiler,
 }
 
 // The runtime keeps nodes in an array, which moves as it grows.
-int32_t InvokeInterceptor::IndexOf(const SubgraphProfiler& subgraph_profiler,
-                                   const runtime::Node* node) {
+[[gnu::hot]] int32_t InvokeInterceptor::IndexOf(
+    const SubgraphProfiler& subgraph_profiler, const runtime::Node* node) {
   const auto address = [&](int32_t index) {
     return reinterpret_cast<uintptr_t>(
         subgraph_profiler.live().NodeAt(index).node);
@@ -274,9 +274,11 @@ void InvokeInterceptor::EndEvent(uint32_t event_handle) {
   TellPrevious([&](Profiler& previous) { previous.EndEvent(event_handle); });
 }
 
-void InvokeInterceptor::AddEvent(const char* tag, EventType event_type,
-                                 uint64_t metric, int64_t event_metadata1,
-                                 int64_t event_metadata2) {
+[[gnu::hot]] void InvokeInterceptor::AddEvent(const char* tag,
+                                              EventType event_type,
+                                              uint64_t metric,
+                                              int64_t event_metadata1,
+                                              int64_t event_metadata2) {
   if (forwarding == this) return;
   if (SubgraphProfiler* subgraph_profiler = subgraph_profiler_) {
     const std::string_view status = event_type == EventType::TELEMETRY_EVENT

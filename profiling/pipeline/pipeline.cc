@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "opscope/profiling/pipeline/work.h"
 #include "opscope/report/counts.h"
 
 namespace opscope::profiling {
@@ -66,6 +67,7 @@ Pipeline::Pipeline(std::string_view name, const PipelineOptions& options)
       id_(++last_pipeline_id),
       ring_(options.events) {
   SetEventMask(UINT32_MAX);
+  Marks::ObserveInferences();
 }
 
 Pipeline::~Pipeline() { ++pipeline_generation; }

@@ -300,6 +300,11 @@ Marks::Work* Marks::NestingWork(Thread& thread) {
              : nullptr;
 }
 
+void Marks::ObserveInferences() {
+  static constexpr InferenceObserver kObserver = {&Inference, &NestOperators};
+  inference_observer = &kObserver;
+}
+
 bool Marks::Inference(uint64_t plan_key, uint64_t start_ticks,
                       uint64_t end_ticks, bool suspended) {
   Thread& thread = ThisThread();

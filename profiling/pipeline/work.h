@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "opscope/profiling/flight_recorder.h"
+#include "opscope/profiling/inference_observer.h"
 #include "opscope/profiling/pipeline/pipeline.h"
 
 namespace opscope::profiling {
@@ -30,17 +30,16 @@ class Marks {
   static void Task(Stage& stage, std::string_view lane, int64_t frame,
                    uint64_t begin_ns, uint64_t end_ns);
 
-  // An inference has ended on this thread. If that is inside work, it nests
-  // there, and the result is true: its operators should come to NestOperators
-  // before the work ends.
-  static bool Inference(uint64_t plan_key, uint64_t start_ticks,
-                        uint64_t end_ticks, bool suspended);
-  static void NestOperators(const Flight& flight);
+  // From now on, an inference that ends inside work on its thread nests there.
+  static void ObserveInferences();
 
  private:
   struct Work;
   struct Thread;
 
+  static bool Inference(uint64_t plan_key, uint64_t start_ticks,
+                        uint64_t end_ticks, bool suspended);
+  static void NestOperators(const Flight& flight);
   static Thread& ThisThread();
   static Work* InnermostWork(Thread& thread, const Pipeline& pipeline);
   static Work* NestingWork(Thread& thread);
