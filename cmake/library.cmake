@@ -17,30 +17,35 @@ add_dependencies(opscope_internal opscope_schema)
 
 opscope_sources(sources runtime report platform profiling profiling/pipeline
   telemetry delegates delegates/intercept monitor client client/otlp c)
-add_library(opscope_objects OBJECT ${sources})
+
+# What an inference or a stage runs is built for speed, and the rest for size. Each
+# half is compiled as one file, which is smaller and several times as quick. Bazel
+# compiles file by file, and so shows an include that is missing.
+set(hot ${sources})
+list(FILTER hot INCLUDE REGEX "/(monitor/(attachment|call_marks|crumb|inference[a-z_]*|\
+[a-z]+_recorder|slow_inference_detector)|profiling/(event_[a-z]+|flight_recorder|plan_stats|\
+series_table|root_profiler|pipeline/(event_ring|work|shared_series|tables))|\
+delegates/(input_shapes|intercept/[a-z_]+|memory_plan|subgraph_profiler)|platform/clock|\
+report/hash)\\.cc$")
+set(cold ${sources})
+list(REMOVE_ITEM cold ${hot})
+set(hot_level -O2)
+set(cold_level -Os)
+foreach(half hot cold)
+  list(TRANSFORM ${half} REPLACE "(.+)"
+    "#include \"\\1\"  // NOLINT(bugprone-suspicious-include)")
+  list(JOIN ${half} "\n" includes)
+  file(CONFIGURE OUTPUT ${generated}/${half}.cc CONTENT "@includes@\n" @ONLY)
+  # GCC would take each source for a header.
+  set_property(SOURCE ${generated}/${half}.cc PROPERTY COMPILE_OPTIONS
+    $<$<CONFIG:Release,RelWithDebInfo>:${${half}_level}>
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endforeach()
+add_library(opscope_objects OBJECT ${generated}/hot.cc ${generated}/cold.cc)
 target_link_libraries(opscope_objects PRIVATE opscope_internal opscope_xxhash
   opscope_protozero ZLIB::ZLIB)
 target_include_directories(opscope_objects SYSTEM PRIVATE
   ${opscope_cpuinfo_include})
-
-# What an inference or a stage runs is built for speed, and the rest for size.
-set(cold ${sources})
-list(FILTER cold EXCLUDE REGEX "/(monitor/(attachment|call_marks|crumb|inference[a-z_]*|[a-z]+_recorder|slow_inference_detector)|profiling/(event_[a-z]+|flight_recorder|plan_stats|series_table|root_profiler|pipeline/(work|shared_series|tables))|delegates/(input_shapes|intercept/[a-z_]+|memory_plan|subgraph_profiler)|platform/clock|report/hash)\\.cc$")
-set(hot ${sources})
-list(REMOVE_ITEM hot ${cold})
-if(OPSCOPE_SANITIZE)
-  opscope_unite(opscope_objects)
-else()
-  # File by file, as in an app's build.
-  set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS
-    "$<$<CONFIG:Release,RelWithDebInfo>:-Os>")
-  set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS
-    "$<$<CONFIG:Release,RelWithDebInfo>:-O2>")
-  opscope_precompile(opscope_objects)
-  if(CMAKE_CONFIGURATION_TYPES OR CMAKE_BUILD_TYPE MATCHES "^Rel")
-    set_source_files_properties(${cold} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-  endif()
-endif()
 
 add_library(opscope SHARED $<TARGET_OBJECTS:opscope_objects>)
 add_library(opscope_static STATIC $<TARGET_OBJECTS:opscope_objects>)

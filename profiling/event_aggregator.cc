@@ -102,7 +102,8 @@ void EventAggregator::FoldChain(const Event& chain) {
   uint64_t start = chain.value;
   uint64_t all_ns = 0;
   table.AddEach(chain.number, steps, steady(), [&](size_t i) {
-    const uint64_t end = std::max(start, ends[i]);
+    const uint64_t end =
+        __builtin_expect(ends[i] >= start, 1) ? ends[i] : start;
     const uint64_t ns = rate.ToNs(end - std::exchange(start, end));
     all_ns += ns;
     return ns;

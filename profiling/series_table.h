@@ -45,8 +45,9 @@ class SeriesTable {
     Steady* const sums = steady_.data() + first;
     for (size_t i = 0; i < count; ++i) {
       const uint64_t ns = sample(i);
-      const size_t bucket =
-          ns < short_buckets_.size() ? short_buckets[ns] : BucketOf(ns);
+      const size_t bucket = __builtin_expect(ns < short_buckets_.size(), 1)
+                                ? short_buckets[ns]
+                                : BucketOf(ns);
       sums[i].total += ns;
       if (__builtin_expect(ns < sums[i].min, 0)) sums[i].min = ns;
       if (__builtin_expect(ns > sums[i].max, 0)) sums[i].max = ns;

@@ -21,7 +21,12 @@ template <typename T>
 using List = std::vector<std::unique_ptr<T>>;
 
 template <typename T>
-T& Append(List<T>& list, T value = T()) {
+T& Append(List<T>& list) {
+  return *list.emplace_back(std::make_unique<T>());
+}
+
+template <typename T>
+T& Append(List<T>& list, T value) {
   return *list.emplace_back(std::make_unique<T>(std::move(value)));
 }
 

@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::array<std::string_view,
                      static_cast<size_t>(Pipeline::Loss::kCount)>
-    kLossNames = {"unbalanced", "too_deep", "unknown_packet", "interrupted",
-                  "operators_delayed"};
+    kPipelineLossNames = {"unbalanced", "too_deep", "unknown_packet",
+                          "interrupted", "operators_delayed"};
 
 Counter last_pipeline_id{0};
 
@@ -115,7 +115,7 @@ void Pipeline::ReadStatistics(bool reset, report::ReportT& report) {
   end_to_end_.Read(reset, pipeline.end_to_end);
   for (size_t i = 0; i < losses_.size(); ++i) {
     const uint64_t count = losses_[i];
-    report::AddLoss(kLossNames[i], count, pipeline.losses);
+    report::AddLoss(kPipelineLossNames[i], count, pipeline.losses);
     if (reset) losses_[i] -= count;
   }
 }

@@ -6,7 +6,6 @@
 namespace opscope::profiling {
 
 using report::TraceKind;
-using Loss = Pipeline::Loss;
 
 struct Marks::Work {
   // To be compared, not followed, unless its pipeline is known to be alive.

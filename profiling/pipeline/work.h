@@ -34,6 +34,7 @@ class Marks {
   static void ObserveInferences();
 
  private:
+  using Loss = Pipeline::Loss;
   struct Work;
   struct Thread;
 
@@ -49,7 +50,7 @@ class Marks {
                      int64_t value);
   static void AddSpan(Pipeline& pipeline, SharedSeries& series,
                       uint64_t from_ns, uint64_t to_ns);
-  static void Lose(Pipeline& pipeline, Pipeline::Loss loss) {
+  static void Lose(Pipeline& pipeline, Loss loss) {
     Count(pipeline.losses_[static_cast<size_t>(loss)]);
   }
 };
