@@ -30,10 +30,11 @@ std::unique_ptr<Plan::Observed> Observe(
               runtime::kDynamic;
     }
   }
-  observed->chain_lengths.resize(placement.order.size());
+  observed->chain_lengths = std::vector<uint32_t>(placement.order.size());
   uint32_t length = 0;
   for (auto at = static_cast<int32_t>(placement.order.size()); at-- > 0;) {
-    if (InterpreterView::HiddenWorkFollows(subgraph_profiler,
+    if (!observed->dynamic_tensors.empty() &&
+        InterpreterView::HiddenWorkFollows(subgraph_profiler,
                                            placement.order[at]))
       length = 0;
     length = placement.PartitionAt(at) != nullptr ? 0 : length + 1;

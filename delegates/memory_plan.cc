@@ -105,10 +105,15 @@ MemoryPlan ReadMemoryPlan(const LiveSubgraph& subgraph,
                           const profiling::SubgraphPlacement& placement) {
   const std::vector<Lifetime> lifetimes = FindLifetimes(subgraph, placement);
   MemoryPlan memory;
-  memory.tensors.reserve(
-      std::count_if(lifetimes.begin(), lifetimes.end(),
-                    [](Lifetime life) { return life.used(); }));
-  memory.dimensions.reserve(4 * memory.tensors.capacity());
+  size_t tensors = 0;
+  size_t dimensions = 0;
+  for (size_t i = 0; i < lifetimes.size(); ++i) {
+    if (!lifetimes[i].used()) continue;
+    ++tensors;
+    dimensions += Ints(subgraph.TensorAt(i).dims).size();
+  }
+  memory.tensors.reserve(tensors);
+  memory.dimensions.reserve(dimensions);
   for (size_t i = 0; i < lifetimes.size(); ++i) {
     if (!lifetimes[i].used()) continue;
     const runtime::Tensor& live = subgraph.TensorAt(i);
@@ -120,7 +125,6 @@ MemoryPlan ReadMemoryPlan(const LiveSubgraph& subgraph,
     memory.dimensions.insert(memory.dimensions.end(), shape.begin(),
                              shape.end());
   }
-  memory.dimensions.shrink_to_fit();
   memory.arena_bytes = PlaceInArena(subgraph, Storage::Arena, memory);
   memory.persistent_arena_bytes =
       PlaceInArena(subgraph, Storage::PersistentArena, memory);

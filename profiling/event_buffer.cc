@@ -17,6 +17,7 @@ using Kind = Event::Kind;
 [[gnu::hot]] void EventBuffer::BeginInference(uint64_t ticks, uint32_t flags) {
   may_wait_ = (flags & kSteady) != 0 && cursor_ == EndOfWaiting() + 1;
   Append({ticks, flags, 0, Kind::kInferenceBegin});
+  is_warm_up_ = (flags & kSteady) == 0;
   inference_ = cursor_ - 1;
 }
 
@@ -29,6 +30,7 @@ using Kind = Event::Kind;
     inference_->number &= ~kSteady;
   }
   inference_ = nullptr;
+  is_warm_up_ = false;
   if (const size_t open = open_kernels_.Abandon()) {
     statistics_.CountLoss(Loss::kUnbalanced, open);
   }
@@ -47,10 +49,15 @@ using Kind = Event::Kind;
 }
 
 [[gnu::hot]] void EventBuffer::MakeRoom(size_t events) {
-  if (cursor_ - events_.data() + events <= kSoftCapacity) return;
+  const size_t needed = cursor_ - events_.data() + events;
+  if (needed > (is_warm_up_ ? kWarmUpCapacity : kSoftCapacity))
+    FoldInMidInference(/*urgent=*/needed > kSoftCapacity);
+}
+
+void EventBuffer::FoldInMidInference(bool urgent) {
   // The pause is kept out of the self time of the spans that are open.
   const uint64_t start = platform::Ticks();
-  Fold(/*urgent=*/true);
+  if (!Fold(urgent)) return;
   *cursor_++ = {platform::Elapsed(start, platform::Ticks()), 0, 0,
                 Kind::kPause};
 }

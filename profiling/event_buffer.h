@@ -71,6 +71,9 @@ class EventBuffer {
  private:
   friend class EventBufferPool;
 
+  // During warm-up it is folded this often. Those inferences allocate, and read
+  // the memory plan at their end, which should not all come in one pause.
+  static constexpr size_t kWarmUpCapacity = 512;
   // Past this there is still room to end every span and the inference.
   static constexpr size_t kSoftCapacity =
       kCapacity - kMaxNesting - 5 - Event::SpaceFor(sizeof(Evidence));
@@ -88,6 +91,7 @@ class EventBuffer {
   bool TryToWait();
   void FoldWaiting(Statistics::Shard& first);
   void MakeRoom(size_t events);
+  void FoldInMidInference(bool urgent);
   void Append(Event event);
   // Returns false, and keeps the events, if the statistics are busy and the
   // fold is not `urgent`.
@@ -102,6 +106,7 @@ class EventBuffer {
   Event* last_span_ = nullptr;
   // Whether what follows the waiting events is one steady inference or call.
   bool may_wait_ = false;
+  bool is_warm_up_ = false;
   std::atomic<bool> borrowed_{false};
   // Whether a fold had to be put off.
   std::atomic<bool> holds_events_{false};
