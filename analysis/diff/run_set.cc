@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "opscope/report/merge.h"
+#include "opscope/analysis/model/rare_shapes.h"
 #include "opscope/report/series.h"
 
 namespace opscope::analysis {
@@ -30,7 +30,7 @@ void RunSet::Add(report::ReportT& report) {
       }
     }
   }
-  report::MergeReport(report, merged_);
+  AddToSum(report, merged_);
 }
 
 std::vector<const Run*> RunSet::RunsOf(const report::ModelT& model) const {

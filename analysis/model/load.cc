@@ -7,8 +7,8 @@
 
 #include "opscope/analysis/attribution/attribution.h"
 #include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/rare_shapes.h"
 #include "opscope/analysis/model/snapshots.h"
-#include "opscope/report/merge.h"
 #include "opscope/report/read.h"
 
 namespace opscope::analysis {
@@ -89,8 +89,7 @@ void ForEachReport(const std::vector<std::string>& paths,
 
 report::ReportT LoadMerged(const std::vector<std::string>& paths) {
   report::ReportT sum;
-  ForEachReport(paths,
-                [&](report::ReportT& each) { report::MergeReport(each, sum); });
+  ForEachReport(paths, [&](report::ReportT& each) { AddToSum(each, sum); });
   return sum;
 }
 

@@ -25,7 +25,7 @@ report::ReportT LoadReportBytes(std::string_view bytes);
 void ForEachReport(const std::vector<std::string>& paths,
                    const std::function<void(report::ReportT&)>& visit);
 
-// The sum of those.
+// The sum of those, by AddToSum.
 report::ReportT LoadMerged(const std::vector<std::string>& paths);
 
 }  // namespace opscope::analysis

@@ -11,8 +11,10 @@
 #include <vector>
 
 #include "opscope/analysis/memory/usage.h"
+#include "opscope/analysis/model/rare_shapes.h"
 #include "opscope/profiling/limits.h"
 #include "opscope/report/merge.h"
+#include "opscope/report/validate.h"
 #include "opscope/tests/support/allocations.h"
 #include "opscope/tests/support/harness.h"
 
@@ -163,6 +165,36 @@ TEST(InputShapes, AnyNumberStaysWithinTheDefaultBudget) {
     });
     EXPECT_LE(heap, (256 + 3 * nodes) << 10) << model;
   }
+}
+
+TEST(InputShapes, ASumOfReportsKeepsTheFirstExactAndTheRestBySize) {
+  report::ReportT sum;
+  const auto add_a_launch = [&](const std::vector<int>& shapes) {
+    Monitor monitor = MonitorWithBudget(1);
+    Interpreter interpreter("three", monitor.get());
+    for (const int rows : shapes) RunWithRows(interpreter, rows, 2);
+    report::ReportT report = Snapshot(monitor).report();
+    analysis::AddToSum(report, sum);
+  };
+  for (int round = 0; round < 2; ++round) {
+    for (int rows = 1; rows <= 32; ++rows) add_a_launch({rows});
+  }
+  add_a_launch({1, 32});  // The device merges its second shape.
+  const report::ModelT& model = *sum.models.at(0);
+  EXPECT_EQ(model.plans.size(), analysis::kMaxExactShapes + 1);
+  EXPECT_THAT(CountsBySize(model), ElementsAre(Pair(96, 32), Pair(128, 34)));
+  EXPECT_EQ(analysis::Summarize(model).nodes.at(2).time->count, 132U);
+  EXPECT_EQ(report::FindInconsistency(sum), nullptr);
+}
+
+TEST(InputShapes, OneReportStaysWholeInASum) {
+  Monitor monitor = MonitorWithBudget(100 << 20);
+  Interpreter interpreter("three", monitor.get());
+  for (int rows = 1; rows <= 30; ++rows) RunWithRows(interpreter, rows);
+  report::ReportT report = Snapshot(monitor).report();
+  report::ReportT sum;
+  analysis::AddToSum(report, sum);
+  EXPECT_EQ(sum.models.at(0)->plans.size(), 30U);
 }
 
 TEST(Signatures, TakeMemoryOnlyForTheirOwnNodes) {
