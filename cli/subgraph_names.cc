@@ -26,6 +26,12 @@ constexpr flatbuffers::voffset_t kSubgraphName = 12;
 constexpr flatbuffers::voffset_t kSignatureKey = 8;
 constexpr flatbuffers::voffset_t kSignatureSubgraph = 12;
 
+struct SubgraphNames {
+  std::string in_viewers;
+  // The first that enters there, if any.
+  std::string signature;
+};
+
 // Verifies what it reads, and nothing else.
 class ModelReader {
  public:
@@ -36,20 +42,21 @@ class ModelReader {
     model_ = Checked(flatbuffers::GetRoot<Table>(data));
   }
 
-  std::vector<std::string> Names() {
-    std::vector<std::string> names;
+  std::vector<SubgraphNames> Names() {
+    std::vector<SubgraphNames> names;
     for (const Table* subgraph : Tables(kModelSubgraphs))
-      names.push_back(Text(*subgraph, kSubgraphName));
+      names.push_back({Text(*subgraph, kSubgraphName)});
     for (const Table* signature : Tables(kModelSignatures)) {
       Check(signature->VerifyField<uint32_t>(verifier_, kSignatureSubgraph,
                                              sizeof(uint32_t)));
       const auto index = signature->GetField<uint32_t>(kSignatureSubgraph, 0);
-      if (index < names.size() && names[index].empty())
-        names[index] = Text(*signature, kSignatureKey);
+      if (index < names.size() && names[index].signature.empty())
+        names[index].signature = Text(*signature, kSignatureKey);
     }
     for (size_t i = 0; i < names.size(); ++i) {
-      if (names[i].empty())
-        names[i] = i == 0 ? "main" : fmt::format("subgraph_{}", i);
+      std::string& name = names[i].in_viewers;
+      if (name.empty()) name = names[i].signature;
+      if (name.empty()) name = i == 0 ? "main" : fmt::format("subgraph_{}", i);
     }
     return names;
   }
@@ -106,13 +113,18 @@ void NameSubgraphs(const std::string& model_path, report::ReportT& report) {
                 std::strerror(cause));
   const std::shared_ptr<void> mapping(
       data, [size](void* start) { munmap(start, size); });
-  const std::vector<std::string> names =
+  const std::vector<SubgraphNames> names =
       ModelReader(model_path, static_cast<const uint8_t*>(data),
                   empty ? 0 : size)
           .Names();
   for (const auto& model : report.models) {
     for (size_t i = 0; i < model->subgraphs.size() && i < names.size(); ++i) {
-      model->subgraphs[i]->name = names[i];
+      model->subgraphs[i]->name = names[i].in_viewers;
+    }
+    for (const auto& plan : model->plans) {
+      const auto entry = static_cast<size_t>(plan->entry_subgraph);
+      if (entry < names.size() && plan->signature.empty())
+        plan->signature = names[entry].signature;
     }
   }
 }

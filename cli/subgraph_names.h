@@ -10,7 +10,8 @@
 namespace opscope::cli {
 
 // Gives the subgraphs of the report's models the names that Model Explorer
-// shows for the file's. Throws analysis::Error if it is not a model.
+// shows for the file's, and their plans the signatures' names. Throws
+// analysis::Error if it is not a model.
 void NameSubgraphs(const std::string& model_path, report::ReportT& report);
 
 }  // namespace opscope::cli

@@ -43,7 +43,8 @@ std::unique_ptr<Plan::Observed> Observe(
   return observed;
 }
 
-// -1 if its library does not tell, or it borrows the interpreter's threads.
+// 0 for a pool of unknown size, such as the interpreter's; -1 if its library
+// tells nothing.
 int32_t ThreadsOfXnnpack(const runtime::Delegate& delegate) {
   const auto* own_code = reinterpret_cast<const void*>(delegate.prepare);
   auto* pool_of = reinterpret_cast<void* (*)(const runtime::Delegate*)>(
@@ -51,10 +52,11 @@ int32_t ThreadsOfXnnpack(const runtime::Delegate& delegate) {
   auto* options_of = reinterpret_cast<
       const runtime::XnnpackOptions* (*)(const runtime::Delegate*)>(
       FindInLibraryOf(own_code, "TfLiteXNNPackDelegateGetOptions"));
-  if (pool_of != nullptr && pool_of(&delegate) == nullptr) return 1;
+  if (pool_of == nullptr) return -1;
+  if (pool_of(&delegate) == nullptr) return 1;
   const int32_t threads =
       options_of != nullptr ? options_of(&delegate)->threads : -1;
-  return threads > 1 ? threads : -1;
+  return threads > 1 ? threads : 0;
 }
 
 }  // namespace
@@ -153,7 +155,8 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
       .Add(entry.index())
       .Add(threads);
   // One thread is XNNPACK's default, and has the same key as an unknown count.
-  if (xnnpack_threads_ > 1) any_shapes.Add(xnnpack_threads_);
+  if (xnnpack_threads_ != 1 && xnnpack_threads_ != -1)
+    any_shapes.Add(xnnpack_threads_);
   for (size_t i = 0; i < profilers_.size(); ++i) {
     if (PlacementAt(i) == nullptr) return nullptr;
     any_shapes.Add(PlacementAt(i)->key);
@@ -177,7 +180,7 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
   description.expected_delegate = catalog.expected_delegate();
   description.entry_subgraph = entry.index();
   description.threads = threads;
-  description.xnnpack_threads = xnnpack_threads_;
+  if (xnnpack_threads_ > 0) description.xnnpack_threads = xnnpack_threads_;
   description.blind_spots = probe_.blind_spots;
   WeightsCounter weights;
   for (const auto& subgraph_profiler : profilers_) {

@@ -186,7 +186,8 @@ class MemoryView {
     if (!usage.arenas.empty() && usage.summary.plans.size() > 1) {
       notes.push_back(fmt::format(
           "Of {} plans, this is the one with the largest arena: {}.",
-          usage.summary.plans.size(), DescribePlan(*usage.arenas[0].plan)));
+          usage.summary.plans.size(),
+          DescribePlan(*usage.summary.model, *usage.arenas[0].plan)));
     }
     if (!usage.arenas.empty() && usage.arenas[0].plan->shapes_vary) {
       notes.emplace_back(

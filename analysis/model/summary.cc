@@ -219,6 +219,17 @@ const NodeSummary* ModelSummary::FindNode(int32_t subgraph,
              : nullptr;
 }
 
+std::string_view SignatureOf(const report::ModelT& model,
+                             const report::PlanT& plan) {
+  if (!plan.signature.empty()) return plan.signature;
+  for (const auto& other : model.plans) {
+    if (other->entry_subgraph == plan.entry_subgraph &&
+        !other->signature.empty())
+      return other->signature;
+  }
+  return "";
+}
+
 std::vector<const report::SizeClassT*> SizeClassesOf(
     const report::PlanT& plan) {
   std::vector<const report::SizeClassT*> classes;

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "opscope/report/schema.h"
@@ -90,6 +91,10 @@ const report::PlanT* FindCurrentPlan(const report::ModelT& model);
 // As ModelSummary::placements.
 std::vector<const report::SubgraphPlanT*> FindCurrentPlacements(
     const report::ModelT& model);
+
+// From any plan with the same entry; empty if no route knew it.
+std::string_view SignatureOf(const report::ModelT& model,
+                             const report::PlanT& plan);
 
 // Smallest first. Empty unless the plan merges shapes.
 std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan);

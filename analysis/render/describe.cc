@@ -126,10 +126,13 @@ std::string DescribeShapes(const NodeSummary& node) {
   return text + FormatShape(tensors[node.node->outputs[0]]->shape);
 }
 
-std::string DescribePlan(const report::PlanT& plan) {
+std::string DescribePlan(const report::ModelT& model,
+                         const report::PlanT& plan) {
   if (plan.subgraphs.empty()) return "an interpreter that could not be read";
   std::vector<std::string> parts;
-  if (plan.entry_subgraph > 0) {
+  if (const std::string_view name = SignatureOf(model, plan); !name.empty()) {
+    parts.emplace_back(name);
+  } else if (plan.entry_subgraph > 0) {
     parts.push_back(fmt::format("subgraph {}", plan.entry_subgraph));
   }
   std::vector<std::string> shapes;
@@ -149,6 +152,12 @@ std::string DescribePlan(const report::PlanT& plan) {
     }
   }
   parts.push_back(fmt::format("{}", fmt::join(owners, " + ")));
+  if (plan.threads > 1)
+    parts.push_back(fmt::format("{} threads", plan.threads));
+  if (plan.xnnpack_threads > 0 &&
+      plan.xnnpack_threads != std::max(plan.threads, 1))
+    parts.push_back("XNNPACK on " +
+                    FormatCount(plan.xnnpack_threads, "thread"));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -51,7 +51,8 @@ std::string DescribeRejections(const NodeSummary& node);
 std::string DescribeShapes(const NodeSummary& node);
 
 // "subgraph 1, inputs 1x8, XNNPACK + CPU".
-std::string DescribePlan(const report::PlanT& plan);
+std::string DescribePlan(const report::ModelT& model,
+                         const report::PlanT& plan);
 
 // "up to 4096 elements", or "input 2 up to 96 elements": of several inputs,
 // only those whose sizes differ among the plan's classes.

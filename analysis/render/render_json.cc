@@ -125,10 +125,13 @@ Json PartitionJson(const Audit& audit, const PartitionSummary& summary) {
 
 Json PlanJson(const ModelSummary& summary, const report::PlanT& plan) {
   Json json = {
-      {"description", DescribePlan(plan)},
+      {"description", DescribePlan(*summary.model, plan)},
       {"current", &plan == summary.current},
       {"runtime_version", OrNull(plan.runtime_version)},
+      {"signature", OrNull(std::string(SignatureOf(*summary.model, plan)))},
       {"entry_subgraph", IndexOrNull(plan.entry_subgraph)},
+      {"threads", IndexOrNull(plan.threads)},
+      {"xnnpack_threads", IndexOrNull(plan.xnnpack_threads)},
       {"input_shapes",
        plan.shapes_vary || plan.entry_subgraph < 0
            ? Json()

@@ -250,11 +250,11 @@ class ModelView {
     document_.TopSection(
         "Plans (the figures above are their sum)",
         {">inferences", ">p50", ">p99", "plan"}, summary_.plans,
-        [](const report::PlanT* plan) {
+        [&](const report::PlanT* plan) {
           return Row{CountCell(plan->inferences),
                      DurationCell(Percentile(plan->latency.get(), 0.5)),
                      DurationCell(Percentile(plan->latency.get(), 0.99)),
-                     DescribePlan(*plan)};
+                     DescribePlan(*summary_.model, *plan)};
         });
   }
 
@@ -269,8 +269,9 @@ class ModelView {
                               DescribeSizeClass(*plan, *size_class)});
       }
       if (table.rows.empty()) continue;
-      document_.Section(
-          fmt::format("By size of input ({})", DescribePlan(*plan)), table);
+      document_.Section(fmt::format("By size of input ({})",
+                                    DescribePlan(*summary_.model, *plan)),
+                        table);
     }
   }
 

@@ -53,7 +53,8 @@ public final class FaceApp {
     try (Interpreter plain = new Interpreter(model, options(backend, null))) {
       expected = infer(plain);
     }
-    Monitor monitor = new Monitor("visage \uD83D\uDE00", new Monitor.Options().setExpectedDelegate("gpu"));
+    Monitor monitor = new Monitor("visage \uD83D\uDE00", new Monitor.Options().setExpectedDelegate("gpu")
+        .setModelVersion("v2").setMemoryBudget(1 << 20).setLevel(Monitor.Level.KERNELS).setWarmUp(1));
     try (Pipeline pipeline = new Pipeline("camera");
         Interpreter interpreter = new Interpreter(model, options(backend, monitor))) {
       pipeline.addMonitor(monitor);
@@ -63,7 +64,7 @@ public final class FaceApp {
       monitor.setThermalState(Monitor.ThermalState.NORMAL);
       for (int frame = 0; frame < 5; ++frame) {
         images.emit(frame);
-        try (Scope work = detect.work(frame); Scope call = monitor.call()) {
+        try (Scope work = detect.work(frame); Scope call = frame == 0 ? monitor.call("d\u00e9tecter") : monitor.call()) {
           images.consume(frame);
           require(infer(interpreter).equals(expected), "identical outputs");
         }
@@ -99,6 +100,9 @@ public final class FaceApp {
     Monitor monitor = new Monitor("m");
     attempt(() -> new Monitor(""));
     attempt(() -> new Monitor("m", new Monitor.Options().setWarmUp(-1)));
+    attempt(() -> new Monitor("m", new Monitor.Options().setKernelBudget(2)));
+    attempt(() -> new Monitor("m", new Monitor.Options().setMemoryBudget(-1)));
+    attempt(() -> new Client(new File("spool"), new Client.Options().setSampleRate(2)));
     attempt(() -> new Client(new File("spool"), new Client.Options().setEndpoint("ftp://x")));
     attempt(() -> monitor.writeReport(new File("missing/report")));
     monitor.close();

@@ -1,5 +1,6 @@
 """Runs inside each Python runtime; test_python.py starts it."""
 
+import collections
 import copy
 import gc
 import importlib
@@ -128,6 +129,21 @@ def test_a_signature_runner_is_seen():
         1,
         1,
     ]
+
+
+def test_signatures_are_named_and_their_calls_marked():
+    interpreter = opscope.Interpreter(str(model("signatures")), num_threads=2)
+    infer(interpreter, runs=2)
+    runner = interpreter.get_signature_runner("long")
+    assert isinstance(runner, runtime.SignatureRunner)
+    for _ in range(3):
+        assert runner(in0=np.zeros((1, 4), np.float32))["out0"].tolist() == [[5] * 4]
+    (entry,) = interpreter.monitor.report().json["models"]
+    counts = collections.Counter()
+    for plan in entry["plans"]:
+        counts[plan["signature"], plan["threads"]] += plan["count"]
+    assert counts == {("short", 2): 2, ("long", 2): 3}
+    assert entry["calls"]["count"] == 5
 
 
 def test_errors_stay_the_runtimes_own():

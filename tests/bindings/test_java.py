@@ -75,6 +75,8 @@ def test_the_face_model_is_profiled_with_identical_outputs(
     assert (entry["name"], entry["runtime_version"]) == ("visage 😀", "2.16.1")
     assert entry["inferences"]["timed"] == entry["calls"]["count"] == 5
     assert [partition["delegate"] for partition in entry["partitions"]] == delegates
+    assert entry["model_version"] == "v2"
+    assert [plan["signature"] for plan in entry["plans"]] == ["détecter"]
     steps = entry["partitions"] or entry["nodes"]
     assert {step["count"] for step in steps} == {5}
     assert bool(steps[0].get("kernels")) == (backend == "xnnpack")
@@ -98,6 +100,9 @@ def test_misuse_throws_and_names_its_cause(java, tmp_path):
     expected = [
         ("IllegalArgumentException", "name"),
         ("IllegalArgumentException", "warm-up"),
+        ("IllegalArgumentException", "kernel budget"),
+        ("IllegalArgumentException", "memory budget"),
+        ("IllegalArgumentException", "sample rate"),
         ("IllegalArgumentException", "http"),
         ("IOException", "missing/report"),
         ("IllegalStateException", "closed"),

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "opscope/analysis/findings/diagnosis.h"
 #include "opscope/analysis/memory/usage.h"
 #include "opscope/analysis/model/rare_shapes.h"
 #include "opscope/profiling/limits.h"
@@ -195,6 +196,82 @@ TEST(InputShapes, OneReportStaysWholeInASum) {
   report::ReportT sum;
   analysis::AddToSum(report, sum);
   EXPECT_EQ(sum.models.at(0)->plans.size(), 30U);
+}
+
+TEST(Signatures, AreNamedByTheirMarks) {
+  Monitor monitor("signatures");
+  Interpreter interpreter("signatures", monitor.get());
+  interpreter.Run();
+  interpreter.SelectSignature("long");
+  interpreter.Reset();
+  {
+    const ScopedCall call(monitor, "long");
+    interpreter.Run();
+  }
+  RunWithRows(interpreter, 7);  // Unmarked, and another plan.
+  std::map<int, std::vector<analysis::Json>> names;
+  const analysis::Json plans = Snapshot(monitor).json()["plans"];
+  for (const auto& plan : plans)
+    names[plan["entry_subgraph"]].push_back(plan["signature"]);
+  EXPECT_THAT(names, ElementsAre(Pair(0, ElementsAre(nullptr)),
+                                 Pair(1, ElementsAre("long", "long"))));
+}
+
+TEST(Signatures, AreEachListedOnceAndAllPlaced) {
+  Monitor monitor("twenty_signatures");
+  Interpreter interpreter("twenty_signatures", monitor.get());
+  for (int number = 0; number < 10; ++number) {
+    interpreter.SelectSignature("s" + std::to_string(number));
+    interpreter.Reset();
+    interpreter.Run(2);
+  }
+  const Snapshot report(monitor);
+  size_t steps = 0;
+  for (const auto& plan : report->model->plans) {
+    for (const auto& subgraph : plan->subgraphs)
+      steps += subgraph->steps.size();
+  }
+  EXPECT_EQ(steps, 2000U);
+  EXPECT_EQ(report->plans.size(), 10U);
+  for (const auto& node : report->nodes) {
+    ASSERT_EQ(node.placement, analysis::Placement::kCpu);
+    ASSERT_EQ(node.time->count, node.subgraph < 10 ? 2U : 0U);
+  }
+  for (const analysis::KeptInference& kept :
+       analysis::KeptInferencesOf(*report)) {
+    ASSERT_EQ(kept.slices.size(), 100U);
+    EXPECT_EQ(
+        kept.slices[0].series,
+        kept.plan->subgraphs[kept.plan->entry_subgraph]->steps[0]->time.get());
+  }
+}
+
+TEST(Signatures, ListABranchThatHasNotRun) {
+  Monitor monitor("loop");
+  Interpreter interpreter("loop", monitor.get());
+  interpreter.SetInt(0, 0);
+  interpreter.Run();
+  const Snapshot report(monitor);
+  ASSERT_EQ(report->model->plans.size(), 1U);
+  EXPECT_EQ(report->current->subgraphs.at(2)->steps.size(), 2U);
+}
+
+TEST(Threads, OfXnnpackAreToldFromTheInterpreters) {
+  Monitor monitor("three");
+  for (const int threads : {1, 2}) {
+    const auto xnnpack = Xnnpack(threads);
+    Interpreter("three", monitor.get(), {xnnpack.get()}).Run(threads);
+  }
+  const analysis::Json plans = Snapshot(monitor).json()["plans"];
+  const bool tells_how_many =
+      Runtime().Find<void()>("TfLiteXNNPackDelegateGetOptions") != nullptr;
+  ASSERT_EQ(plans.size(), 2U);
+  for (const auto& plan : plans) {
+    EXPECT_EQ(plan["xnnpack_threads"], tells_how_many || plan["count"] == 1
+                                           ? plan["count"]
+                                           : analysis::Json());
+    EXPECT_TRUE(plan["threads"].is_null());
+  }
 }
 
 TEST(Signatures, TakeMemoryOnlyForTheirOwnNodes) {

@@ -49,6 +49,16 @@ class Text {
   jbyte* const bytes_;
 };
 
+// Calls an option's setter with what Native.optional made, unless that is null.
+template <typename Options, typename Value>
+OpscopeStatus SetIfGiven(JNIEnv* env, OpscopeStatus (*set)(Options*, Value),
+                         Options* options, jdoubleArray given) {
+  if (given == nullptr) return kOpscopeOk;
+  jdouble value = 0;
+  env->GetDoubleArrayRegion(given, 0, 1, &value);
+  return set(options, static_cast<Value>(value));
+}
+
 // Null if an exception is pending, or becomes so.
 inline jbyteArray ToBytes(JNIEnv* env, const void* data, size_t size) {
   jbyteArray array = env->ExceptionCheck()

@@ -111,7 +111,8 @@ OPSCOPE_JNI(void, Client, delete, jlong handle) {
 
 OPSCOPE_JNI(jlong, Client, create, jbyteArray folder, jbyteArray endpoint,
             jobjectArray headers, jobjectArray attributes, jint consent,
-            jint interval_ms, jdouble sample_rate, jobject sender) {
+            jdoubleArray interval_ms, jdoubleArray sample_rate,
+            jobject sender) {
   std::unique_ptr<Link> link(new (std::nothrow) Link());
   ClientOptions options;
   if (link == nullptr ||
@@ -121,7 +122,10 @@ OPSCOPE_JNI(jlong, Client, create, jbyteArray folder, jbyteArray endpoint,
       !SetAll(env, options.get(), attributes,
               OpscopeClientOptionsSetResourceAttribute) ||
       options.SetConsent(static_cast<OpscopeConsent>(consent)) ||
-      options.SetInterval(interval_ms) || options.SetSampleRate(sample_rate) ||
+      SetIfGiven(env, OpscopeClientOptionsSetInterval, options.get(),
+                 interval_ms) ||
+      SetIfGiven(env, OpscopeClientOptionsSetSampleRate, options.get(),
+                 sample_rate) ||
       options.SetExitWait(kExitWaitMs) ||
       options.SetTransport(Send, link.get())) {
     return 0;

@@ -11,15 +11,16 @@ extern "C" JNIEXPORT jbyteArray Java_dev_opscope_Native_lastError(JNIEnv* env,
   return ToBytes(env, OpscopeLastError());
 }
 
-OPSCOPE_JNI(jlong, Monitor, create, jbyteArray name, jint level, jint warm_up,
-            jdouble kernel_budget, jlong memory_budget, jbyteArray expected,
-            jbyteArray version, jlong client) {
+OPSCOPE_JNI(jlong, Monitor, create, jbyteArray name, jdoubleArray level,
+            jdoubleArray warm_up, jdoubleArray kernel_budget,
+            jlong memory_budget, jbyteArray expected, jbyteArray version,
+            jlong client) {
   const MonitorOptions owner;
   OpscopeMonitorOptions* options = owner.get();
-  if (OpscopeMonitorOptionsSetLevel(options,
-                                    static_cast<OpscopeLevel>(level)) ||
-      OpscopeMonitorOptionsSetWarmUp(options, warm_up) ||
-      OpscopeMonitorOptionsSetKernelBudget(options, kernel_budget) ||
+  if (SetIfGiven(env, OpscopeMonitorOptionsSetLevel, options, level) ||
+      SetIfGiven(env, OpscopeMonitorOptionsSetWarmUp, options, warm_up) ||
+      SetIfGiven(env, OpscopeMonitorOptionsSetKernelBudget, options,
+                 kernel_budget) ||
       OpscopeMonitorOptionsSetMemoryBudget(options, memory_budget) ||
       OpscopeMonitorOptionsSetExpectedDelegate(options,
                                                Text(env, expected).get()) ||
@@ -41,9 +42,13 @@ OPSCOPE_JNI(void, Monitor, delete, jlong monitor, jlong delegate) {
   OpscopeMonitorDelete(From<OpscopeMonitor>(monitor));
 }
 
-OPSCOPE_JNI(void, Monitor, markCall, jlong monitor, jboolean begins) {
-  (begins ? OpscopeMonitorBeginCall
-          : OpscopeMonitorEndCall)(From<OpscopeMonitor>(monitor));
+OPSCOPE_JNI(void, Monitor, beginCall, jlong monitor, jbyteArray signature) {
+  OpscopeMonitorBeginSignatureCall(From<OpscopeMonitor>(monitor),
+                                   Text(env, signature).get());
+}
+
+OPSCOPE_JNI(void, Monitor, endCall, jlong monitor) {
+  OpscopeMonitorEndCall(From<OpscopeMonitor>(monitor));
 }
 
 OPSCOPE_JNI(void, Monitor, markCreation, jlong monitor, jboolean begins) {

@@ -49,7 +49,7 @@ class Client:
         headers: Mapping[str, str] | None = None,
         attributes: Mapping[str, str] | None = None,
         interval: float | None = None,
-        sample_rate: float = 1,
+        sample_rate: float | None = None,
     ) -> None:
         # These would double the time that importing the package takes.
         import logging
@@ -65,7 +65,8 @@ class Client:
         check(
             library.OpscopeClientOptionsSetConsent(options, choice(consent, _CONSENTS))
         )
-        check(library.OpscopeClientOptionsSetSampleRate(options, sample_rate))
+        if sample_rate is not None:
+            check(library.OpscopeClientOptionsSetSampleRate(options, sample_rate))
         if endpoint is not None:
             check(library.OpscopeClientOptionsSetEndpoint(options, encode(endpoint)))
         if interval is not None:

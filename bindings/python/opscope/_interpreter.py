@@ -8,21 +8,34 @@ from pathlib import Path
 from typing import Any
 
 from ._monitor import Delegate, Monitor
-from ._native import library
+from ._native import begin_call, encode, end_call
 
 
 def _import_runtime() -> tuple[Any, str]:
     for name in ("ai_edge_litert", "tflite_runtime"):
         if importlib.util.find_spec(name):
             module = importlib.import_module(name + ".interpreter")
-            return module.Interpreter, importlib.import_module(name).__version__
+            return module, importlib.import_module(name).__version__
     raise ImportError("opscope.Interpreter needs a runtime: pip install ai-edge-litert")
 
 
-_Base, _VERSION = _import_runtime()
+_runtime, _VERSION = _import_runtime()
+_Base: Any = _runtime.Interpreter
+_Runner: Any = _runtime.SignatureRunner
 
 
-class Interpreter(_Base):  # type: ignore[misc, valid-type]
+class _MarkedRunner(_Runner):  # type: ignore[misc]
+    """Marks each call, and so gives the report its signature's name."""
+
+    def __call__(self, /, **inputs: Any) -> Any:
+        begin_call(self._marked_monitor, self._marked_name)
+        try:
+            return super().__call__(**inputs)
+        finally:
+            end_call(self._marked_monitor)
+
+
+class Interpreter(_Base):  # type: ignore[misc]
     """Takes the arguments of LiteRT's Interpreter, and `monitor`. Without that, it
     makes a monitor of its own, named after the model's file."""
 
@@ -40,14 +53,30 @@ class Interpreter(_Base):  # type: ignore[misc, valid-type]
         ]
         with self.monitor.phase("creation"):
             super().__init__(**arguments)
+        self._marked_monitor = self.monitor._handle.pointer
+        self._marked_name = next(
+            (
+                encode(key)
+                for key in self.get_signature_list()
+                if self._interpreter.GetSubgraphIndexFromSignature(key) == 0
+            ),
+            b"",
+        )
+
+    def get_signature_runner(self, signature_key: str | None = None) -> Any:
+        runner = super().get_signature_runner(signature_key)
+        runner.__class__ = _MarkedRunner
+        runner._marked_monitor = self._marked_monitor
+        runner._marked_name = encode(runner._signature_key)
+        return runner
 
     def allocate_tensors(self) -> Any:
         with self.monitor.phase("allocation"):
             return super().allocate_tensors()
 
     def invoke(self) -> None:
-        library.OpscopeMonitorBeginCall(self.monitor._handle)
+        begin_call(self._marked_monitor, self._marked_name)
         try:
             super().invoke()
         finally:
-            library.OpscopeMonitorEndCall(self.monitor._handle)
+            end_call(self._marked_monitor)

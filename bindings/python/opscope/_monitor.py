@@ -33,7 +33,7 @@ class Monitor:
         self,
         name: str,
         *,
-        level: Level = "kernels",
+        level: Level | None = None,
         warm_up: int | None = None,
         kernel_budget: float | None = None,
         memory_budget: int = 0,
@@ -44,12 +44,14 @@ class Monitor:
         options = Handle(
             library.OpscopeMonitorOptionsCreate(), library.OpscopeMonitorOptionsDelete
         )
-        check(library.OpscopeMonitorOptionsSetLevel(options, choice(level, _LEVELS)))
         check(library.OpscopeMonitorOptionsSetExpectedDelegate(options, encode(expect)))
         version = encode(model_version)
         check(library.OpscopeMonitorOptionsSetModelVersion(options, version))
         budget = int(max(-1, min(memory_budget, 2**63 - 1)))
         check(library.OpscopeMonitorOptionsSetMemoryBudget(options, budget))
+        if level is not None:
+            number = choice(level, _LEVELS)
+            check(library.OpscopeMonitorOptionsSetLevel(options, number))
         if warm_up is not None:
             check(library.OpscopeMonitorOptionsSetWarmUp(options, int32(warm_up)))
         if kernel_budget is not None:

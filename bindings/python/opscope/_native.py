@@ -29,7 +29,7 @@ _SIGNATURES = {
     "p": "MonitorOptionsCreate ClientOptionsCreate PipelineOptionsCreate",
     "vp": """MonitorOptionsDelete ClientOptionsDelete PipelineOptionsDelete
         MonitorDelete ClientClose ClientDelete PipelineDelete DelegateDelete
-        BufferDelete MonitorBeginCall MonitorEndCall MonitorEndPhase StageEnd""",
+        BufferDelete MonitorEndPhase StageEnd""",
     "ipi": """MonitorOptionsSetLevel MonitorOptionsSetWarmUp MonitorSetLevel
         ClientOptionsSetConsent ClientOptionsSetInterval ClientSetConsent
         ClientOptionsSetExitWait ClientSetEnabled ClientFlush""",
@@ -68,6 +68,13 @@ def _load() -> ctypes.CDLL:
 
 
 library = _load()
+
+# The marks around each inference. They never block, so they keep the GIL; and they
+# take a Handle's `pointer` and bytes as they are, which is several times as quick.
+_marks = ctypes.PyDLL(LIBRARY_PATH)
+begin_call = _marks.OpscopeMonitorBeginSignatureCall
+end_call = _marks.OpscopeMonitorEndCall
+begin_call.restype = end_call.restype = None
 
 
 def fail(status: int = INVALID_ARGUMENT) -> NoReturn:
@@ -112,6 +119,7 @@ class Handle:
         if pointer is None:
             fail()
         self._delete, self._as_parameter_ = delete, pointer
+        self.pointer = ctypes.c_void_p(pointer)
 
     def __bool__(self) -> bool:
         return self._as_parameter_ is not None
@@ -122,6 +130,7 @@ class Handle:
     def close(self) -> None:
         pointer, self._as_parameter_ = self._as_parameter_, None
         if pointer is not None:
+            self.pointer.value = None
             self._delete(pointer)
 
     def __del__(self, is_finalizing: Any = sys.is_finalizing) -> None:

@@ -23,8 +23,8 @@ public final class Client implements AutoCloseable {
     private final List<byte[]> headers = new ArrayList<>();
     private final List<byte[]> attributes = new ArrayList<>();
     private Consent consent = Consent.UNKNOWN;
-    private int intervalMs = 300_000;
-    private double sampleRate = 1;
+    private Integer intervalMs;
+    private Double sampleRate;
     private Transport transport = new HttpTransport();
 
     public Options setEndpoint(String url) {
@@ -100,8 +100,8 @@ public final class Client implements AutoCloseable {
                 options.headers.toArray(new byte[0][]),
                 options.attributes.toArray(new byte[0][]),
                 options.consent.ordinal(),
-                options.intervalMs,
-                options.sampleRate,
+                Native.optional(options.intervalMs),
+                Native.optional(options.sampleRate),
                 sender));
     sender.watchForExit();
     warnings = Native.decode(warningsOf(link));
@@ -183,7 +183,7 @@ public final class Client implements AutoCloseable {
 
   private static native long create(
       byte[] folder, byte[] endpoint, byte[][] headers, byte[][] attributes, int consent,
-      int intervalMs, double sampleRate, Object sender);
+      double[] intervalMs, double[] sampleRate, Object sender);
 
   private static native void stop(long link);
 

@@ -21,16 +21,16 @@ public final class Monitor implements Delegate, AutoCloseable {
 
   /** They mean what the C API's monitor options do. */
   public static final class Options {
-    private Level level = Level.KERNELS;
-    private int warmUp = 3;
-    private double kernelBudget = 0.0005;
+    private Integer level;
+    private Integer warmUp;
+    private Double kernelBudget;
     private long memoryBudget;
     private String expectedDelegate;
     private String modelVersion;
     private Client client;
 
     public Options setLevel(Level level) {
-      this.level = level;
+      this.level = level.ordinal();
       return this;
     }
 
@@ -72,7 +72,7 @@ public final class Monitor implements Delegate, AutoCloseable {
 
   private volatile long handle;
   private long delegate;
-  private final Scope endOfCall = () -> markCall(handle, false);
+  private final Scope endOfCall = () -> endCall(handle);
 
   public Monitor(String name) {
     this(name, new Options());
@@ -87,8 +87,9 @@ public final class Monitor implements Delegate, AutoCloseable {
             options.client,
             client ->
                 create(
-                    text, options.level.ordinal(), options.warmUp, options.kernelBudget,
-                    options.memoryBudget, expected, version, client));
+                    text, Native.optional(options.level), Native.optional(options.warmUp),
+                    Native.optional(options.kernelBudget), options.memoryBudget, expected,
+                    version, client));
   }
 
   /** For the interpreter's use. */
@@ -103,7 +104,12 @@ public final class Monitor implements Delegate, AutoCloseable {
 
   /** Optional, around {@code run}: times the whole call, with its copies. */
   public Scope call() {
-    markCall(handle, true);
+    return call(null);
+  }
+
+  /** The same around {@code runSignature}. It gives the report the signature's name. */
+  public Scope call(String signature) {
+    beginCall(handle, Native.encode(signature));
     return endOfCall;
   }
 
@@ -155,14 +161,16 @@ public final class Monitor implements Delegate, AutoCloseable {
   }
 
   private static native long create(
-      byte[] name, int level, int warmUp, double kernelBudget, long memoryBudget,
+      byte[] name, double[] level, double[] warmUp, double[] kernelBudget, long memoryBudget,
       byte[] expected, byte[] version, long client);
 
   private static native long createDelegate(long monitor, byte[] version);
 
   private static native void delete(long monitor, long delegate);
 
-  private static native void markCall(long monitor, boolean begins);
+  private static native void beginCall(long monitor, byte[] signature);
+
+  private static native void endCall(long monitor);
 
   private static native void markCreation(long monitor, boolean begins);
 

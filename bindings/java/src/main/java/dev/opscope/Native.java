@@ -22,6 +22,11 @@ final class Native {
     return (text + '\0').getBytes(UTF_8);
   }
 
+  /** Null leaves the option at the C API's default. */
+  static double[] optional(Number option) {
+    return option != null ? new double[] {option.doubleValue()} : null;
+  }
+
   static String decode(byte[] text) {
     return new String(text, UTF_8);
   }
