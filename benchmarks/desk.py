@@ -55,19 +55,21 @@ def main(build: Path, deps: Path, reports: int, work: Path) -> None:
         )
         return path
 
+    def merge(report: Path, count: int, *how: str) -> Cost:
+        folder = work / "fleet"
+        folder.mkdir()
+        copier = build / "bin/distinct_reports"
+        subprocess.run([copier, report, folder, str(count), *how], check=True)
+        cost = measure(opscope, "report", folder)
+        shutil.rmtree(folder)
+        return cost
+
     print(f"\n{'At the desk':36}{'seconds':>14}{'ratio':>7}{'MiB':>16}{'ratio':>7}")
     for delegate in ["none", "xnnpack"]:
         report = record(
             deps / "models/face_detection_short_range.tflite", delegate, 100
         )
-        costs = []
-        for count in [reports // 10, reports]:
-            folder = work / "fleet"
-            folder.mkdir()
-            copier = build / "bin/distinct_reports"
-            subprocess.run([str(copier), str(report), folder, str(count)], check=True)
-            costs.append(measure(opscope, "report", folder))
-            shutil.rmtree(folder)
+        costs = [merge(report, count) for count in [reports // 10, reports]]
         show(f"{reports // 10} and {reports} reports, {delegate}", *costs)
 
     for delegate in ["none", "xnnpack"]:
@@ -75,6 +77,8 @@ def main(build: Path, deps: Path, reports: int, work: Path) -> None:
             record(build / f"models/chain_{nodes}.tflite", delegate, 20)
             for nodes in [1000, 10000]
         ]
+        costs = [merge(chains[0], count, "shapes") for count in [10, 100]]
+        show(f"10 and 100 shapes, {delegate}", *costs)
         print(f"  1,000 and 10,000 nodes, {delegate}")
         for form in ["text", "json", "html"]:
             costs = [measure(opscope, "report", c, f"--format={form}") for c in chains]

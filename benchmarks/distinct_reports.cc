@@ -1,7 +1,8 @@
 // Writes copies of a report that pass for those of different monitors, since
-// true copies would count once.
+// true copies would count once. With "shapes", each also has other input
+// shapes.
 //
-// usage: distinct_reports REPORT FOLDER COUNT
+// usage: distinct_reports REPORT FOLDER COUNT [shapes]
 
 #include <cstdio>
 #include <cstdlib>
@@ -12,13 +13,20 @@
 
 int main(int argc, char** argv) {
   namespace report = opscope::report;
-  if (argc != 4) return 2;
+  if (argc != 4 && argc != 5) return 2;
   report::ReportT copy;
   std::string error;
   bool is_well = report::ReadReport(argv[1], copy, error);
   for (uint64_t left = std::strtoull(argv[3], nullptr, 10); is_well && left > 0;
        --left) {
-    for (const auto& model : copy.models) model->snapshots = {{left, 1}};
+    for (const auto& model : copy.models) {
+      model->snapshots = {{left, 1}};
+      if (argc < 5) continue;
+      for (const auto& plan : model->plans) {
+        ++plan->key;
+        ++plan->inputs.at(0)->shape.at(0);
+      }
+    }
     is_well =
         report::WriteFile(argv[2] + ("/" + std::to_string(left)) + ".opscope",
                           report::Serialize(copy), error);

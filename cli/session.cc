@@ -48,13 +48,18 @@ runtime::Status Session::Apply(TfLiteDelegate* delegate) {
   return status;
 }
 
-void Session::SelectSignature(const std::string& key) {
+std::vector<std::string> Session::SignatureKeys() const {
   std::vector<std::string> keys(
       runtime_.InterpreterGetSignatureCount(interpreter()));
   for (size_t i = 0; i < keys.size(); ++i) {
     keys[i] = runtime_.InterpreterGetSignatureKey(interpreter(),
                                                   static_cast<int32_t>(i));
   }
+  return keys;
+}
+
+void Session::SelectSignature(const std::string& key) {
+  const std::vector<std::string> keys = SignatureKeys();
   if (std::find(keys.begin(), keys.end(), key) == keys.end()) {
     throw Error("--signature {}: the model has {}{}", key,
                 keys.empty() ? "no signatures" : "only ",

@@ -27,6 +27,7 @@ class Session : public ModelInputs {
   void Create(TfLiteInterpreterOptions* options);
   // Throws only if the interpreter is no longer usable.
   runtime::Status Apply(TfLiteDelegate* delegate);
+  std::vector<std::string> SignatureKeys() const;
   // From now on, run this signature instead of the primary subgraph.
   void SelectSignature(const std::string& key);
 

@@ -14,11 +14,8 @@ using report::Pace;
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
-// A thread's CPU clock is a system call, and on Android so is its core. They
-// are read for the inferences that a budget of this share pays for, at this
-// cost.
-constexpr double kEvidenceBudget = 0.0005;
-constexpr uint64_t kReadingCostNs = 2000;
+constexpr double kEvidenceBudget = 1.0 * SlowInferenceDetector::kReadingCostNs /
+                                   SlowInferenceDetector::kNsPerReading;
 // Whatever the balance, a start is read after this long, so that a suspension
 // is still told from work.
 constexpr uint64_t kMaxReadingAgeNs = 100'000'000;

@@ -18,6 +18,12 @@ namespace opscope::monitor {
 
 class SlowInferenceDetector {
  public:
+  // A thread's CPU clock is a system call, and on Android so is its core. A
+  // reading is taken to cost the first, and is paid for by the second of
+  // inference time.
+  static constexpr uint64_t kReadingCostNs = 2000;
+  static constexpr uint64_t kNsPerReading = 4'000'000;
+
   // These two are for the inference's thread. Start returns the time, after any
   // work of its own but before any wait for the core.
   uint64_t Start();

@@ -1,8 +1,12 @@
 // What a monitor takes from the heap, whether or not it touches it.
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
 #include <vector>
 
 #include "opscope/benchmarks/overhead/sections.h"
@@ -11,6 +15,8 @@
 
 namespace opscope::benchmarks {
 namespace {
+
+namespace fs = std::filesystem;
 
 double HeapKib() { return static_cast<double>(test::HeapBytes()) / 1024; }
 
@@ -58,6 +64,21 @@ constexpr Use kEverySignature = {
     },
     256, 1.25};
 
+constexpr Use kEachOfItsSignatures = {
+    "2 signatures",
+    [](test::Interpreter& interpreter) {
+      for (int run = 0; run < 6; ++run) {
+        interpreter.SelectSignature(interpreter.SignatureKeys().at(run % 2));
+        interpreter.Allocate();
+        for (size_t i = 0; i < interpreter.input_count(); ++i)
+          interpreter.SetInput(i,
+                               std::string(interpreter.Input(i).bytes, '\0'));
+        interpreter.Run(2);
+        if (run % 2 == 1) DefaultClient().Flush(0);
+      }
+    },
+    256, 1.25};
+
 void MeasureSize(const char* model, bool has_xnnpack, const Use& use) {
   double kib = 0;
   size_t nodes = 0;
@@ -73,10 +94,40 @@ void MeasureSize(const char* model, bool has_xnnpack, const Use& use) {
     kib = HeapKib() - before - kib;
     nodes = monitor.GetPlacement().size();
   }
-  fmt::print("  {:28}{:8}{:14}{:5} nodes {:8.0f} KiB", model,
-             has_xnnpack ? "XNNPACK" : "CPU", use.name, nodes, kib);
+  fmt::print("  {:28}{:8}{:14}{:5} nodes {:8.0f} KiB",
+             fs::path(model).stem().string(), has_xnnpack ? "XNNPACK" : "CPU",
+             use.name, nodes, kib);
   Judge(kib,
         use.target_kib + use.target_kib_per_node * static_cast<double>(nodes));
+}
+
+void MeasureWindow(bool has_xnnpack) {
+  const auto kib_with = [&](int shapes) {
+    const fs::path spool =
+        fs::temp_directory_path() / fmt::format("opscope-window-{}", getpid());
+    Client client(spool);
+    Monitor monitor = client.CreateMonitor("chain_1000");
+    const auto xnnpack = test::Xnnpack();
+    test::Interpreter interpreter(
+        "chain_1000", monitor.get(),
+        std::vector(has_xnnpack ? 1 : 0, xnnpack.get()));
+    for (int rows = 1; rows <= shapes; ++rows) {
+      interpreter.Resize(0, {rows, 4});
+      interpreter.Reset();
+      interpreter.Run(400 / shapes);
+    }
+    client.Flush(0);
+    const uintmax_t bytes = fs::directory_iterator(spool)->file_size();
+    fs::remove_all(spool);
+    return static_cast<double>(bytes) / 1024;
+  };
+  const double one = kib_with(1);
+  const double forty = kib_with(40);
+  fmt::print(
+      "  a window on disk, {}: {:.0f} KiB with one shape, {:.0f} KiB with 40: "
+      "{:.2f} times",
+      has_xnnpack ? "XNNPACK" : "CPU", one, forty, forty / one);
+  Judge(forty / one, 3);
 }
 
 void MeasureDeletedMonitors() {
@@ -124,7 +175,14 @@ void MeasureMemory(int rounds) {
       MeasureSize(model, has_xnnpack, kOneShape);
     MeasureSize("chain_1000", has_xnnpack, kManyShapes);
     MeasureSize("twenty_signatures", has_xnnpack, kEverySignature);
+    MeasureSize("transformer", has_xnnpack, kEachOfItsSignatures);
   }
+  if (const char* path = std::getenv("OPSCOPE_LANGUAGE_MODEL")) {
+    MeasureSize(path, /*has_xnnpack=*/true, kEachOfItsSignatures);
+  } else {
+    fmt::print("  no language model: OPSCOPE_LANGUAGE_MODEL is not set\n");
+  }
+  for (const bool has_xnnpack : {false, true}) MeasureWindow(has_xnnpack);
   MeasureDeletedMonitors();
   MeasureGrowth(rounds);
 }

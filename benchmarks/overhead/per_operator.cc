@@ -19,7 +19,9 @@ namespace {
 constexpr int kOperators = 500;
 // Interpreters differ by their place in memory, so each case has several.
 constexpr int kCopies = 5;
-constexpr int kWarmInferences = 10;
+// Inferences are folded three at a time, which these must not hide.
+constexpr int kColdInferences = 3;
+constexpr int kWarmInferences = 12;
 
 // By case, the time that it added to an operator in each round.
 class Rounds {
@@ -99,8 +101,12 @@ double Measure(bool xnnpack, int rounds) {
   for (int round = 0; round < rounds; ++round) {
     std::shuffle(order.begin(), order.end(), random);
     for (Subject* subject : order) {
-      EvictCaches();
-      cold.AddSample(subject->which(), subject->TimeNs(1));
+      double cold_ns = 0;
+      for (int i = 0; i < kColdInferences; ++i) {
+        EvictCaches();
+        cold_ns += subject->TimeNs(1) / kColdInferences;
+      }
+      cold.AddSample(subject->which(), cold_ns);
       warm.AddSample(subject->which(), subject->TimeNs(kWarmInferences));
     }
     warm.EndRound();
@@ -130,7 +136,11 @@ double Measure(bool xnnpack, int rounds) {
                sampled_ns, rate * 100);
   }
   fmt::print("  opscope, in all: {:.2f} floors", ratio);
-  Judge(ratio, xnnpack ? 0.25 : 1.5);
+  Judge(ratio, xnnpack ? 0.25 : 1.0);
+  if (!xnnpack) {
+    fmt::print("  cold: {:.2f} floors", cold.Ratio(kOpscope, kFloor));
+    Judge(cold.Ratio(kOpscope, kFloor), 1.5);
+  }
   fmt::print("  level off: {:.2f} times empty callbacks",
              warm.Ratio(kLevelOff, kEmpty));
   Judge(warm.Ratio(kLevelOff, kEmpty), 1.1);

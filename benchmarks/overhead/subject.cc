@@ -64,7 +64,8 @@ Client& DefaultClient() {
   return client;
 }
 
-Subject::Subject(Case which, const std::string& model, bool xnnpack)
+Subject::Subject(Case which, const std::string& model, bool xnnpack,
+                 const std::string& signature)
     : which_(which),
       peer_(PeerOf(which)),
       monitor_(DefaultClient().CreateMonitor(model)) {
@@ -84,8 +85,12 @@ Subject::Subject(Case which, const std::string& model, bool xnnpack)
     }
     if (xnnpack) delegates.push_back(xnnpack_.get());
     interpreter_.emplace(Options(), model, delegates);
+    if (!signature.empty()) {
+      interpreter_->SelectSignature(signature);
+      interpreter_->Reset();
+    }
   }
-  TimeNs(20);
+  TimeNs(5);
 }
 
 TfLiteInterpreterOptions* Subject::Options() {

@@ -41,8 +41,9 @@ Client& DefaultClient();
 
 class Subject {
  public:
-  // It has had its first 20 inferences.
-  Subject(Case which, const std::string& model, bool xnnpack);
+  // It has had its first five inferences.
+  Subject(Case which, const std::string& model, bool xnnpack,
+          const std::string& signature = "");
 
   Case which() const { return which_; }
   Monitor& monitor() { return monitor_; }

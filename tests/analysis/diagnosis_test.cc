@@ -1,3 +1,5 @@
+#include "opscope/analysis/findings/diagnosis.h"
+
 #include <gmock/gmock.h>
 
 #include "opscope/analysis/findings/findings.h"
@@ -7,6 +9,7 @@
 namespace opscope::analysis {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
@@ -40,6 +43,33 @@ TEST(Diagnosis, NamesAClusterOnlyIfItIsClearlySlower) {
   EXPECT_THAT(SlowCoreFindings(300'000),
               ElementsAre(HasSubstr("cores of cluster 0")));
   EXPECT_THAT(SlowCoreFindings(1'100'000), ElementsAre());
+}
+
+// Of 40 slow inferences, the CPU time of 30 was not read.
+std::vector<std::string> CausesWhen(uint64_t waiting) {
+  const report::ReportT report = test::ChainReport({{"ADD", "sum"}});
+  report::PlanT& plan = *report.models[0]->plans[0];
+  const uint64_t each_ns = plan.latency->steady_total / 200;
+  report::OutliersT& outliers = report::Ensure(plan.outliers);
+  outliers.slow = 40;
+  outliers.slow_ns = 40 * each_ns;
+  outliers.unread = 30;
+  outliers.unread_ns = 30 * each_ns;
+  outliers.waiting = waiting;
+  outliers.waiting_ns = waiting * each_ns;
+  std::vector<std::string> causes;
+  for (const Finding& finding : Diagnose(Summarize(*report.models[0])))
+    causes.push_back(finding.kind + ": " + finding.text);
+  return causes;
+}
+
+TEST(Diagnosis, JudgesUnreadSlowInferencesByThoseThatWereRead) {
+  EXPECT_THAT(CausesWhen(/*waiting=*/9),
+              ElementsAre(AllOf(HasSubstr("competing_thread"),
+                                HasSubstr("9 slow inferences"),
+                                HasSubstr("30 more was not read"))));
+  EXPECT_THAT(CausesWhen(/*waiting=*/1),
+              ElementsAre(HasSubstr("slow_unknown: 39 inferences")));
 }
 
 }  // namespace

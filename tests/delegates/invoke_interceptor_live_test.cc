@@ -27,13 +27,13 @@ std::vector<std::string> PlainOutputs(
   return plain.Outputs();
 }
 
-class Hooks : public ::testing::Test {
+class Interception : public ::testing::Test {
  protected:
   Monitor monitor_ = SamplingEveryRun();
   Delegate ours_ = AsDelegate(monitor_);
 };
 
-TEST_F(Hooks, CountWhatTheStructCounts) {
+TEST_F(Interception, CountWhatTheStructCounts) {
   for (const char* model : {kFace, "loop", "branch", "call_once"}) {
     Monitor by_struct("model");
     Monitor by_hooks("model");
@@ -57,7 +57,7 @@ TEST_F(Hooks, CountWhatTheStructCounts) {
   }
 }
 
-TEST_F(Hooks, SeeXnnpacksKernelsOnlyIfTheyComeFirst) {
+TEST_F(Interception, SeeXnnpacksKernelsOnlyIfTheyComeFirst) {
   const auto xnnpack = Xnnpack();
   for (const bool comes_first : {true, false}) {
     Monitor monitor = SamplingEveryRun();
@@ -76,7 +76,7 @@ TEST_F(Hooks, SeeXnnpacksKernelsOnlyIfTheyComeFirst) {
   }
 }
 
-TEST_F(Hooks, AllocateNothingInSteadyState) {
+TEST_F(Interception, AllocateNothingInSteadyState) {
   Interpreter interpreter("chain", nullptr, {ours_.get()});
   interpreter.Run(10);
   const AllocationWatch watch;
@@ -84,7 +84,7 @@ TEST_F(Hooks, AllocateNothingInSteadyState) {
   EXPECT_EQ(watch.count(), 0U);
 }
 
-TEST_F(Hooks, LeaveAnInterpreterWorkingOnceTheirDelegateIsGone) {
+TEST_F(Interception, LeaveAnInterpreterWorkingOnceTheirDelegateIsGone) {
   const auto xnnpack = Xnnpack();
   Interpreter interpreter("mixed", nullptr, {ours_.get(), xnnpack.get()});
   interpreter.Run();
@@ -101,14 +101,14 @@ TEST_F(Hooks, LeaveAnInterpreterWorkingOnceTheirDelegateIsGone) {
   EXPECT_EQ(interpreter.Outputs(), expected);
 }
 
-TEST_F(Hooks, LeaveAnInterpreterToItsFirstMonitor) {
+TEST_F(Interception, LeaveAnInterpreterToItsFirstMonitor) {
   Monitor first("model");
   Interpreter("three", first.get(), {ours_.get()}).Run(2);
   EXPECT_EQ(Snapshot(first).Count(0, 2), 2U);
   EXPECT_EQ(Snapshot(monitor_)->inferences, 0U);
 }
 
-TEST_F(Hooks, KeepTheAppsOwnProfilerInformed) {
+TEST_F(Interception, KeepTheAppsOwnProfilerInformed) {
   static int statuses;
   static int spans;
   statuses = spans = 0;
@@ -143,7 +143,7 @@ TEST_F(Hooks, KeepTheAppsOwnProfilerInformed) {
       20U);
 }
 
-TEST_F(Hooks, GiveGuestsTheOperatorsNames) {
+TEST_F(Interception, GiveGuestsTheOperatorsNames) {
   static std::vector<std::string> names;
   names.clear();
   TfLiteTelemetryProfilerStruct guest = {};
@@ -158,7 +158,7 @@ TEST_F(Hooks, GiveGuestsTheOperatorsNames) {
   EXPECT_THAT(names, ::testing::ElementsAre("Scripted", "ADD"));
 }
 
-TEST_F(Hooks, HideFromLiteRtsGpuDelegateOrStepAside) {
+TEST_F(Interception, HideFromLiteRtsGpuDelegateOrStepAside) {
   ScriptedDelegate gpu({0, 1, 2}, "LITERT_CL");
   TfLiteContext* seen = nullptr;
   gpu.on_prepare = [&](TfLiteContext* context) {

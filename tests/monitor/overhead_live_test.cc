@@ -9,11 +9,13 @@
 
 #include "opscope/analysis/render/describe.h"
 #include "opscope/platform/clock.h"
+#include "opscope/profiling/sampler.h"
 #include "opscope/tests/support/harness.h"
 
 namespace {
 
 thread_local uint64_t clock_reads = 0;
+thread_local uint64_t cpu_clock_reads = 0;
 
 // As on a busy core, where reading the CPU clock makes Linux switch threads.
 constexpr std::chrono::nanoseconds kWait = std::chrono::milliseconds(20);
@@ -29,6 +31,7 @@ extern "C" __attribute__((visibility("default"))) int clock_gettime(
   static auto* const real = reinterpret_cast<decltype(&clock_gettime)>(
       dlsym(RTLD_NEXT, "clock_gettime"));
   ++clock_reads;
+  if (clock == CLOCK_THREAD_CPUTIME_ID) ++cpu_clock_reads;
   const int result = real(clock, time);
   if (core_is_busy && clock == CLOCK_THREAD_CPUTIME_ID) {
     std::this_thread::sleep_for(kWait);
@@ -68,7 +71,23 @@ TEST(XnnpackTimers, RunOnlyWhenKernelsAreSampled) {
   }
 }
 
-TEST(Backlog, NeverKeepsAFinishedInferenceOutOfAReport) {
+TEST(Evidence, TakesSystemCallsOnlyAsFarAsItsBudgetPaysForThem) {
+  Monitor monitor("three");
+  Interpreter interpreter("three", monitor.get());
+  interpreter.Run(100);
+  constexpr int kInferences = 200;
+  const uint64_t before = cpu_clock_reads;
+  for (int i = 0; i < kInferences; ++i) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    interpreter.Run();
+  }
+  // Those of a slow inference's burst are on top of the few that age brings.
+  EXPECT_LT(cpu_clock_reads - before,
+            kInferences / 4 + profiling::Sampler::kBurstInferences);
+  EXPECT_GT(cpu_clock_reads - before, 0U);
+}
+
+TEST(WaitingInferences, AreNeverLeftOutOfAReport) {
   Monitor monitor("three");
   Interpreter interpreter("three", monitor.get());
   uint64_t inferences = 0;
@@ -115,7 +134,7 @@ TEST(OwnOverhead, CoversSteadyInferencesAndIsUnknownBefore) {
 TEST(OwnOverhead, LeavesAWaitForTheCoreToTheInference) {
   Monitor monitor("three");
   Interpreter interpreter("three", monitor.get());
-  std::this_thread::sleep_for(kWait);  // So that the first start is read.
+  std::this_thread::sleep_for(6 * kWait);  // So that the first start is read.
   core_is_busy = true;
   interpreter.Run(3);
   waited_ns = 0;

@@ -41,6 +41,16 @@ def test_the_archive_shares_no_cxx_name_with_a_runtime(prefix):
     assert not re.search(r"\b(flatbuffers|tflite)::", symbols)
 
 
+def test_a_monitor_alone_links_nothing_that_reads_or_sends_reports(tmp_path):
+    program = BUILD / "bin/monitor_only"
+    run(program, tmp_path / "report")
+    symbols = run("nm", "-C", "--defined-only", program).stdout
+    assert "opscope::report::Serialize" in symbols
+    assert not re.search(
+        "UnPack|Verif|report::Merge|[tT] opscope::client::|Marks::", symbols
+    )
+
+
 def test_each_header_stands_alone(prefix):
     for header in prefix.glob("include/opscope/*/*.h"):
         is_c = header.parent.name in ("c", "runtime", "delegates")

@@ -92,6 +92,46 @@ TEST_F(EventBufferTest, AFullBufferGoesToAnotherShardRatherThanWait) {
   EXPECT_TRUE(report_.models[0]->losses.empty());
 }
 
+TEST_F(EventBufferTest, AReaderGetsWaitingInferencesFromABorrowedBuffer) {
+  for (int i = 0; i < 3; ++i) Finish(Start());
+  EventBuffer& running = Start();
+  Leaves(running, 5);
+  EXPECT_EQ(Take().inferences, 3U);
+  Finish(running);
+  const report::PlanT& later = Take();
+  EXPECT_EQ(later.inferences, 1U);
+  EXPECT_EQ(Step(later, 1).count(), 5U);
+}
+
+TEST_F(EventBufferTest, WaitingInferencesOutlastAFoldIntoAnotherShard) {
+  for (int i = 0; i < 3; ++i) Finish(Start());
+  WhileStatisticsAreBusy([&] {
+    EventBuffer& buffer = Start();
+    Leaves(buffer, 10000);
+    Finish(buffer);
+  });
+  const report::PlanT& plan = Take();
+  EXPECT_EQ(plan.inferences, 4U);
+  EXPECT_EQ(plan.timelines.at(0)->kept, report::Kept::Latest);
+  EXPECT_TRUE(plan.timelines.at(0)->is_partial) << "it must be the long one";
+}
+
+TEST_F(EventBufferTest, AReaderFreesTheStatisticsOfAShardThatItCaused) {
+  const auto infer = [&] {
+    EventBuffer& buffer = Start();
+    Leaves(buffer, 10000);
+    Finish(buffer);
+  };
+  const auto ignore = [](report::ReportT&) { return true; };
+  infer();
+  const int64_t before = test::HeapBytes();
+  state_.statistics().Read(/*reset=*/false,
+                           [&](Statistics::Shard&) { infer(); }, ignore);
+  EXPECT_LT(test::HeapBytes() - before, 14 << 10)
+      << "the least that a plan takes";
+  EXPECT_EQ(Step(Take(), 1).count(), 20000U);
+}
+
 TEST_F(EventBufferTest, WithoutMemoryForAShardKeptPlusLostEqualsSent) {
   WhileStatisticsAreBusy([&] {
     const test::AllocationWatch no_memory(1, /*persist=*/true);

@@ -7,6 +7,8 @@
 #include <random>
 #include <vector>
 
+#include "opscope/tests/support/allocations.h"
+
 namespace opscope::profiling {
 namespace {
 
@@ -50,6 +52,33 @@ TEST(SeriesTable, LosesNoSampleWhereACounterWraps) {
     EXPECT_EQ(table.Read(0)->buckets.at(0), report::BucketIndex(700));
     EXPECT_EQ(table.Read(1)->bucket_counts, std::vector<uint64_t>{long_count});
     EXPECT_EQ(table.Read(1)->buckets.at(0), report::BucketIndex(9'000'000'000));
+  }
+}
+
+TEST(SeriesTable, MovesEverySampleOnceEvenIfMemoryRunsOut) {
+  for (const bool runs_out : {false, true}) {
+    std::array<SeriesTable, 2> tables = {SeriesTable(1), SeriesTable(1)};
+    report::SeriesT expected;
+    // The second table has more octaves than the first has room for.
+    for (uint64_t ns = 0; ns < uint64_t{1} << 36; ns = ns * 3 + 1) {
+      for (int i = 0; i < (ns == 1 ? 100'000 : 600); ++i) {
+        tables[ns > 1000 || i % 3 != 0].Add(0, ns, /*steady=*/true);
+        report::AddSample(ns, expected);
+      }
+    }
+    tables[1].Add(0, 5, /*steady=*/false);
+    if (runs_out) {
+      const test::AllocationWatch no_memory(1, /*persist=*/false);
+      EXPECT_THROW(tables[0].TakeFrom(tables[1]), std::bad_alloc);
+    }
+    tables[0].TakeFrom(tables[1]);
+    const auto sum = tables[0].Read(0);
+    EXPECT_EQ(sum->buckets, expected.buckets);
+    EXPECT_EQ(sum->bucket_counts, expected.bucket_counts);
+    EXPECT_EQ(sum->count, expected.count + 1);
+    EXPECT_EQ(sum->total, expected.total + 5);
+    EXPECT_EQ(sum->max, expected.max);
+    EXPECT_EQ(tables[1].Read(0), nullptr);
   }
 }
 

@@ -23,6 +23,7 @@ const cli::RuntimeLibrary& Runtime() {
 int RuntimeMinor() { return std::stoi(Runtime().Version() + 2); }
 
 std::string ModelPath(const std::string& name) {
+  if (name.front() == '/') return name;
   const std::string made = OPSCOPE_MADE_MODELS "/" + name + ".tflite";
   return std::filesystem::exists(made)
              ? made

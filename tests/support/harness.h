@@ -21,7 +21,7 @@ inline constexpr char kFace[] = "face_detection_short_range";
 const cli::RuntimeLibrary& Runtime();
 // The minor version: 21 for 2.21.
 int RuntimeMinor();
-// A real model, or one of make_models.py.
+// A real model, or one of make_models.py. An absolute path stays as it is.
 std::string ModelPath(const std::string& name);
 // libopscope.so.
 const char* LibraryPath();

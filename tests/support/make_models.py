@@ -201,6 +201,87 @@ def twenty_signatures(m):
 
 
 @model
+def small_dense(m):
+    """Three dense layers, whose weights stay in the caches."""
+    g = m.main
+    x = g.input([64, 96], name="x")
+    for _ in range(3):
+        x = g.op(
+            "FULLY_CONNECTED",
+            x,
+            g.constant(np.full((96, 96), 0.01)),
+            -1,
+            options="FullyConnected",
+        )
+    g.returns(x)
+
+
+def add_block(g, x, weights):
+    """Attention with one head, and a feed-forward layer, each after an RMS norm."""
+    _, tokens, width = g.shape(x)
+
+    def norm(value):
+        squares = g.op("MUL", value, value)
+        mean = g.op(
+            "MEAN",
+            squares,
+            g.constant([2], "int32"),
+            shape=[1, tokens, 1],
+            options="Reducer",
+            keepDims=True,
+        )
+        return g.op("MUL", value, g.op("RSQRT", g.op("ADD", mean, g.constant([1e-3]))))
+
+    def dense(value, size):
+        kernel = g.tensor([size, g.shape(value)[-1]])
+        g.graph.tensors[kernel].buffer = next(weights)
+        return g.op(
+            "FULLY_CONNECTED",
+            value,
+            kernel,
+            -1,
+            shape=[1, tokens, size],
+            options="FullyConnected",
+            keepNumDims=True,
+        )
+
+    normed = norm(x)
+    query, key, value = (dense(normed, width) for _ in range(3))
+    scores = g.op(
+        "BATCH_MATMUL",
+        query,
+        key,
+        shape=[1, tokens, tokens],
+        options="BatchMatMul",
+        adjY=True,
+    )
+    shares = g.op("SOFTMAX", scores, options="Softmax", beta=1.0)
+    mixed = g.op("BATCH_MATMUL", shares, value, shape=g.shape(x), options="BatchMatMul")
+    x = g.op("ADD", x, dense(mixed, width))
+    hidden = dense(norm(x), 4 * width)
+    return g.op("ADD", x, dense(g.op("MUL", hidden, g.op("LOGISTIC", hidden)), width))
+
+
+@model
+def transformer(m):
+    """Six blocks. "prefill" takes 32 tokens and "decode" one, with the same weights."""
+    width, blocks = 256, 6
+    random = np.random.default_rng(1)
+    buffers = [
+        m.add_buffer(
+            random.normal(0, 0.05, factor * width * width).astype("float32").tobytes()
+        )
+        for factor in (1, 1, 1, 1, 4, 4) * blocks
+    ]
+    for key, g, tokens in ("prefill", m.main, 32), ("decode", m.subgraph(), 1):
+        x, weights = g.input([1, tokens, width], name="x"), iter(buffers)
+        for _ in range(blocks):
+            x = add_block(g, x, weights)
+        g.returns(x)
+        m.signature(key, g)
+
+
+@model
 def dynamic(m):
     """FILL with the size in input 0, then ADD of four: only 1 and 4 work."""
     g = m.main
