@@ -37,8 +37,7 @@ void ReportBuilder::AddInterpreter(const Placements& placements,
   for (size_t i = 0; i < placements.size(); ++i) {
     report::Append(model.subgraphs, placements[i]->graph->Describe());
     const bool lists_it = !IsListed(model, i);
-    report::Append(idle.subgraphs,
-                   profiling::Describe(*placements[i], lists_it));
+    profiling::AddSubgraph(*placements[i], lists_it, idle);
     lists_any = lists_any || lists_it;
     key.Add(placements[i]->key);
   }

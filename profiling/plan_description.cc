@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "opscope/report/placement.h"
+
 namespace opscope::profiling {
 
 report::ModelT& ModelOf(uint64_t fingerprint, report::ReportT& report) {
@@ -13,9 +15,14 @@ report::ModelT& ModelOf(uint64_t fingerprint, report::ReportT& report) {
   return added;
 }
 
-report::SubgraphPlanT Describe(const SubgraphPlacement& placement,
-                               bool is_listed) {
-  report::SubgraphPlanT described;
+report::SubgraphPlanT& AddSubgraph(const SubgraphPlacement& placement,
+                                   bool is_listed, report::PlanT& plan) {
+  for (const Partition& partition : placement.partitions) {
+    if (!is_listed && !plan.expected_delegate.empty() &&
+        report::MeetsExpectation(partition.delegate, plan.expected_delegate))
+      plan.expected_elsewhere = true;
+  }
+  report::SubgraphPlanT& described = report::Append(plan.subgraphs);
   const auto steps = static_cast<int32_t>(placement.order.size());
   described.omitted_steps = is_listed ? 0 : steps;
   for (int32_t at = 0; is_listed && at < steps; ++at) {

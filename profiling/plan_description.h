@@ -12,9 +12,9 @@ namespace opscope::profiling {
 // The report's model with that fingerprint, which is added if need be.
 report::ModelT& ModelOf(uint64_t fingerprint, report::ReportT& report);
 
-// With `is_listed` false, only the number of its steps.
-report::SubgraphPlanT Describe(const SubgraphPlacement& placement,
-                               bool is_listed);
+// Adds it to the plan's subgraphs; with `is_listed` false, without its steps.
+report::SubgraphPlanT& AddSubgraph(const SubgraphPlacement& placement,
+                                   bool is_listed, report::PlanT& plan);
 
 // What a finished run showed.
 report::SubgraphMemoryT Describe(const Plan::Observed& observed);

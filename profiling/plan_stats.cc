@@ -87,15 +87,15 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
   }
 }
 
-[[gnu::cold]] report::SubgraphPlanT PlanStats::ReadSubgraph(
-    size_t index) const {
+[[gnu::cold]] void PlanStats::ReadSubgraph(size_t index,
+                                           report::PlanT& into) const {
   const Plan::Subgraph& planned = plan_.subgraphs[index];
   const Plan::Observed* observed = planned.observed;
   const SubgraphStats* stats = subgraphs_[index].get();
   // A custom operator can run a subgraph that no graph names.
-  report::SubgraphPlanT subgraph =
-      Describe(*planned.placement,
-               planned.is_reachable || observed != nullptr || stats != nullptr);
+  report::SubgraphPlanT& subgraph = profiling::AddSubgraph(
+      *planned.placement,
+      planned.is_reachable || observed != nullptr || stats != nullptr, into);
   if (observed != nullptr)
     report::Ensure(subgraph.memory) = Describe(*observed);
   for (size_t at = 0; stats != nullptr && at < subgraph.steps.size(); ++at) {
@@ -104,7 +104,6 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
     if (step.partition && stats->partitions[at])
       ReadKernels(*stats->partitions[at], *step.partition);
   }
-  return subgraph;
 }
 
 [[gnu::cold]] report::PlanT PlanStats::Read() const {
@@ -126,8 +125,7 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
     report::Ensure(result.overhead) = counts_.overhead;
   conditions_.Read(plan_, result);
   flights_.Read(plan_, result);
-  for (size_t i = 0; i < subgraphs_.size(); ++i)
-    report::Append(result.subgraphs, ReadSubgraph(i));
+  for (size_t i = 0; i < subgraphs_.size(); ++i) ReadSubgraph(i, result);
   return result;
 }
 

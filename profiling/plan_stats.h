@@ -102,7 +102,7 @@ class PlanStats {
   const Kernel& EnterKernel(PartitionStats& partition,
                             std::string_view identity);
   void TakeKernels(PlanStats& other, PartitionStats& theirs, Step step);
-  report::SubgraphPlanT ReadSubgraph(size_t index) const;
+  void ReadSubgraph(size_t index, report::PlanT& into) const;
   void ReadKernels(const PartitionStats& partition,
                    report::PartitionT& into) const;
 

@@ -44,7 +44,7 @@ bool MeetsExpectation(const PlanT& plan) {
       }
     }
   }
-  return false;
+  return plan.expected_elsewhere;
 }
 
 bool HasAccelerator(const SubgraphPlanT& plan) {

@@ -22,7 +22,8 @@ std::string ScopeId(int32_t subgraph, std::string_view delegate,
 // name. Case does not matter.
 bool MeetsExpectation(std::string_view delegate, std::string_view expected);
 
-// Whether any of the plan's partitions does.
+// Whether any partition of the plan's interpreter does. One signature may well
+// stay on the CPU.
 bool MeetsExpectation(const PlanT& plan);
 
 // With those that it omits.

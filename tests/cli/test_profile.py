@@ -39,6 +39,14 @@ def test_the_numbers_add_up_on_every_runtime(version, delegate):
         assert {node["partition"] for node in entry["nodes"]} == {partition["id"]}
 
 
+def test_the_command_names_the_signature_that_ran():
+    options = "--signature=decode", "--runs=4", "--threads=2"
+    (entry,) = as_json("profile", model("transformer"), *options)["models"]
+    (plan,) = entry["plans"]
+    assert (plan["signature"], plan["entry_subgraph"]) == ("decode", 1)
+    assert (plan["threads"], plan["xnnpack_threads"]) == (2, 2)
+
+
 def test_the_text_leads_with_latency_and_uses_xnnpack():
     text = opscope("profile", FACE, "--runs", 5).stdout
     order = ["Latency", "Where it ran", "Slowest operators", "Totals by type"]

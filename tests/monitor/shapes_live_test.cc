@@ -246,6 +246,21 @@ TEST(Signatures, AreEachListedOnceAndAllPlaced) {
   }
 }
 
+TEST(Signatures, OneOnTheCpuIsNoFallback) {
+  MonitorOptions options;
+  options.SetExpectedDelegate("xnnpack");
+  Monitor monitor("two", options);
+  const auto xnnpack = Xnnpack();
+  Interpreter interpreter("signature_for_the_cpu", monitor.get(),
+                          {xnnpack.get()});
+  interpreter.SelectSignature("reset");
+  interpreter.Reset();
+  interpreter.Run();
+  const analysis::Json model = Snapshot(monitor).json();
+  EXPECT_EQ(model["audit"]["fallback"], false);
+  EXPECT_EQ(model["plans"][0]["description"], "subgraph 1, inputs 1x4, CPU");
+}
+
 TEST(Signatures, ListABranchThatHasNotRun) {
   Monitor monitor("loop");
   Interpreter interpreter("loop", monitor.get());

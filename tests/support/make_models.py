@@ -192,6 +192,16 @@ def signatures(m):
 
 
 @model
+def signature_for_the_cpu(m):
+    """Signature "run" is one ADD; "reset" is a ZEROS_LIKE, which no delegate takes."""
+    other = m.subgraph()
+    add_chain(m.main, 1)
+    other.returns(other.op("ZEROS_LIKE", other.input([1, 4])))
+    m.signature("run", m.main)
+    m.signature("reset", other)
+
+
+@model
 def twenty_signatures(m):
     """Signatures "s0" to "s19", each a chain of 100 additions."""
     for number in range(20):
