@@ -5,14 +5,12 @@
 #include "opscope/monitor/monitor_delegate.h"
 #include "opscope/platform/exit.h"
 
-using opscope::monitor::MonitorDelegate;
-
 TfLiteDelegate* OpscopeDelegateCreate(OpscopeMonitor* monitor,
                                       const char* runtime_version) {
   if (monitor == nullptr)
     return opscope::c::Null(kOpscopeInvalidArgument, "the monitor is null");
   return opscope::c::GuardedNew([&] {
-    auto* created = new MonitorDelegate(
+    auto* created = new opscope::monitor::MonitorDelegate(
         monitor->shared, opscope::profiling::BoundedName(runtime_version));
     return reinterpret_cast<TfLiteDelegate*>(created->delegate());
   });
@@ -20,6 +18,7 @@ TfLiteDelegate* OpscopeDelegateCreate(OpscopeMonitor* monitor,
 
 void OpscopeDelegateDelete(TfLiteDelegate* delegate) {
   if (delegate == nullptr) return;
-  opscope::platform::DeleteUnlessExiting(static_cast<MonitorDelegate*>(
-      reinterpret_cast<opscope::runtime::Delegate*>(delegate)->data));
+  opscope::platform::DeleteUnlessExiting(
+      static_cast<opscope::monitor::MonitorDelegate*>(
+          reinterpret_cast<opscope::runtime::Delegate*>(delegate)->data));
 }

@@ -16,7 +16,7 @@ class Sampler {
   static constexpr uint32_t kBurstInferences = 64;
 
   // A budget of 1 or more samples every inference, and one of 0 none.
-  explicit constexpr Sampler(double budget)
+  explicit constexpr Sampler(double budget) noexcept
       : budget_(static_cast<float>(budget)) {}
 
   // One that `is_wanted` is sampled whatever the balance.
