@@ -79,6 +79,7 @@ void CompareWithCpu(const RuntimeLibrary& runtime,
                     const Results& delegated, std::vector<Problem>& problems) {
   ModelOptions on_cpu = options.run;
   on_cpu.delegates.clear();
+  on_cpu.delegate_options.clear();
   Results cpu;
   try {
     cpu = Run(runtime, on_cpu, nullptr);

@@ -31,6 +31,11 @@ std::string VersionBeside(const std::string& library) {
 }
 
 std::string CpuOptions(const ModelOptions& options) {
+  if (!options.delegate_options.empty()) {
+    throw Error(
+        "--delegate-option {}: it needs a --runtime with TFLite's C API",
+        options.delegate_options[0]);
+  }
   bool has_xnnpack = false;
   for (const std::string& delegate : options.delegates) {
     if (delegate != "xnnpack" && delegate != "none") {

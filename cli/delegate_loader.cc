@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdlib>
+#include <functional>
+#include <string_view>
 
 #include "opscope/analysis/model/error.h"
 
@@ -16,9 +18,29 @@ struct OversizedOptions {
   alignas(16) std::array<int32_t, 256> words;
 };
 
-OwnedDelegate LoadBuiltIn(const RuntimeLibrary& runtime, const char* title,
-                          const char* defaults_name, const std::string& prefix,
-                          int first_field) {
+constexpr std::string_view kHalfOn = "fp16=true";
+constexpr std::string_view kHalfOff = "fp16=false";
+constexpr int32_t kForceHalfPrecision = 4;
+
+bool WantsHalfPrecision(const std::vector<std::string>& options) {
+  bool is_wanted = false;
+  for (const std::string& option : options)
+    is_wanted = option == kHalfOn || (is_wanted && option != kHalfOff);
+  return is_wanted;
+}
+
+// They follow XNNPACK's thread count and, from 2.20, its runtime's flags.
+// Before, the third word is part of a null pointer.
+int32_t& FlagsOf(const RuntimeLibrary& runtime, OversizedOptions& options) {
+  const bool is_third = options.words[2] != 0 ||
+                        std::strtol(runtime.Version() + 2, nullptr, 10) >= 20;
+  return options.words[is_third ? 2 : 1];
+}
+
+OwnedDelegate LoadBuiltIn(
+    const RuntimeLibrary& runtime, const char* title, const char* defaults_name,
+    const std::string& prefix,
+    const std::function<void(OversizedOptions&)>& change) {
   auto* defaults = runtime.Find<OversizedOptions()>(defaults_name);
   auto* create = runtime.Find<TfLiteDelegate*(const OversizedOptions*)>(
       (prefix + "Create").c_str());
@@ -31,7 +53,7 @@ OwnedDelegate LoadBuiltIn(const RuntimeLibrary& runtime, const char* title,
         runtime.path(), title);
   }
   OversizedOptions options = defaults();
-  if (first_field > 0) options.words[0] = first_field;
+  change(options);
   OwnedDelegate delegate(create(&options), destroy);
   if (delegate == nullptr) throw Error("the {} delegate did not start", title);
   return delegate;
@@ -83,11 +105,15 @@ OwnedDelegate LoadPlugin(const std::string& path,
 
 OwnedDelegate LoadDelegate(const RuntimeLibrary& runtime,
                            const std::string& name, int threads,
-                           const std::vector<std::string>& plugin_options) {
-  if (name == "xnnpack") {  // Its first option is the number of threads.
+                           const std::vector<std::string>& options) {
+  if (name == "xnnpack") {
     return LoadBuiltIn(runtime, "XNNPACK",
                        "TfLiteXNNPackDelegateOptionsDefault",
-                       "TfLiteXNNPackDelegate", threads);
+                       "TfLiteXNNPackDelegate", [&](OversizedOptions& own) {
+                         if (threads > 0) own.words[0] = threads;
+                         if (WantsHalfPrecision(options))
+                           FlagsOf(runtime, own) |= kForceHalfPrecision;
+                       });
   }
   if (name == "gpu") {
     // On a machine without a display, Mesa needs this to offer OpenGL.
@@ -96,9 +122,25 @@ OwnedDelegate LoadDelegate(const RuntimeLibrary& runtime,
       setenv("EGL_PLATFORM", "surfaceless", /*overwrite=*/0);
     }
     return LoadBuiltIn(runtime, "GPU", "TfLiteGpuDelegateOptionsV2Default",
-                       "TfLiteGpuDelegateV2", 0);
+                       "TfLiteGpuDelegateV2", [](OversizedOptions&) {});
   }
-  return LoadPlugin(name, plugin_options);
+  return LoadPlugin(name, options);
+}
+
+void RefuseUnusedOptions(const std::vector<std::string>& delegates,
+                         const std::vector<std::string>& options) {
+  bool has_xnnpack = false;
+  for (const std::string& name : delegates) {
+    if (name != "xnnpack" && name != "gpu" && name != "none") return;
+    has_xnnpack = has_xnnpack || name == "xnnpack";
+  }
+  for (const std::string& option : options) {
+    if (has_xnnpack && (option == kHalfOn || option == kHalfOff)) continue;
+    throw Error(
+        "--delegate-option {}: no delegate takes it. XNNPACK takes {}; others "
+        "are for a plugin.",
+        option, kHalfOn);
+  }
 }
 
 }  // namespace opscope::cli

@@ -15,10 +15,16 @@ using OwnedDelegate =
     std::unique_ptr<TfLiteDelegate, void (*)(TfLiteDelegate*)>;
 
 // `name` is "xnnpack", "gpu", or the path of an external delegate, which gets
-// `plugin_options`, each "KEY=VALUE". Throws analysis::Error.
+// `options`, each "KEY=VALUE". XNNPACK picks out its own. Throws
+// analysis::Error.
 OwnedDelegate LoadDelegate(const RuntimeLibrary& runtime,
                            const std::string& name, int threads,
-                           const std::vector<std::string>& plugin_options);
+                           const std::vector<std::string>& options);
+
+// Throws analysis::Error for an option that none of the delegates takes. A
+// plugin is given all of them, and judges them itself.
+void RefuseUnusedOptions(const std::vector<std::string>& delegates,
+                         const std::vector<std::string>& options);
 
 }  // namespace opscope::cli
 

@@ -50,7 +50,8 @@ void AddModelChoice(CLI::App& command, ViewOptions& view) {
 void AddModelOptions(CLI::App& command, ModelOptions& options) {
   command.add_option("MODEL", options.model, "A .tflite file")->required();
   AddRepeated(command, "--delegate-option", options.delegate_options,
-              "KEY=VALUE", "An option for the plugins");
+              "KEY=VALUE",
+              "An option for the plugins, or fp16=true for XNNPACK");
   command
       .add_option("--threads", options.threads,
                   "Threads for the CPU and XNNPACK (1)")

@@ -22,6 +22,7 @@ std::string LabelOf(const std::string& delegate) {
 ModelRun::ModelRun(const RuntimeLibrary& runtime, const ModelOptions& options,
                    OpscopeMonitor* monitor)
     : monitor_(monitor) {
+  RefuseUnusedOptions(options.delegates, options.delegate_options);
   const auto phase = [&](OpscopePhase which, const std::string& label,
                          auto work) {
     OpscopeMonitorBeginPhase(monitor, which, label.c_str());

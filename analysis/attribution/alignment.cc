@@ -37,9 +37,19 @@ std::optional<Alignment> Align(const std::vector<Slot>& slots,
                                const std::vector<KernelKinds>& kernels) {
   // The most kernels that the slots from each one on can take.
   std::vector<size_t> room(slots.size() + 1);
+  size_t singles = 0;
+  size_t repeatable = 0;
+  KernelKinds repeated = 0;
   for (size_t s = slots.size(); s-- > 0;) {
-    room[s] =
-        room[s + 1] + (slots[s].count == Count::kAny ? kernels.size() : 1);
+    if (slots[s].count != Count::kAny) {
+      ++singles;
+    } else if ((slots[s].kinds & ~repeated) != 0) {
+      repeated |= slots[s].kinds;
+      repeatable = std::count_if(
+          kernels.begin(), kernels.end(),
+          [&](KernelKinds kinds) { return (kinds & repeated) != 0; });
+    }
+    room[s] = singles + repeatable;
   }
   std::vector<States> reached = {{0}};
   size_t total = 0;
@@ -68,12 +78,14 @@ std::optional<Alignment> Align(const std::vector<Slot>& slots,
     };
     States earlier;  // Descending, for now.
     uint32_t last_taken = UINT32_MAX;
-    const States& candidates = reached[repeats ? s + 1 : s];
-    for (uint32_t k = candidates.back() + 1, lowest = reached[s].front();
-         k-- > lowest;) {
+    // With repeats, a kernel may also follow others in the same slot.
+    const States candidates =
+        repeats ? Advance(reached[s], slot, kernels) : reached[s];
+    for (auto state = candidates.rbegin(); state != candidates.rend();
+         ++state) {
+      const uint32_t k = *state;
       const bool reachable =
           std::binary_search(reached[s].begin(), reached[s].end(), k);
-      if (!reachable && !repeats) continue;
       const bool takes = k < kernels.size() && (kernels[k] & slot.kinds) != 0 &&
                          (is_viable(k + 1) || (repeats && last_taken == k + 1));
       if (takes) {

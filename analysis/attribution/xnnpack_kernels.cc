@@ -11,7 +11,7 @@ namespace {
 using Count = Slot::Count;
 
 enum Kind : KernelKinds {
-  kUnknownKernel = 1ULL << 0,
+  kPack = 1ULL << 0,
   kConvolution = 1ULL << 1,
   kDepthwise = 1ULL << 2,
   kFullyConnected = 1ULL << 3,
@@ -42,9 +42,12 @@ enum Kind : KernelKinds {
   kOtherUnary = 1ULL << 28,
 };
 
-constexpr KernelKinds kAnything = ~KernelKinds{0};
+// Quantised functions of one tensor, which XNNPACK may turn into one table.
+constexpr KernelKinds kArithmetic =
+    kAdd | kSubtract | kMultiply | kDivide | kMinMax | kSquaredDifference;
+constexpr KernelKinds kUnary = kSigmoid | kHardSwish | kSquare | kOtherUnary;
 
-// By the words before the parenthesis, in any version.
+// By the words before the parenthesis, as some version spells them.
 const std::map<std::string_view, KernelKinds>& KindsByName() {
   static const std::map<std::string_view, KernelKinds> table = {
       {"Convolution", kConvolution},
@@ -65,6 +68,16 @@ const std::map<std::string_view, KernelKinds>& KindsByName() {
       {"Copy", kCopy},
       {"Static Reshape", kReshape},
       {"Static Expand Dims", kReshape},
+      {"Fuse Dims", kReshape},
+      {"Split Dims", kReshape},
+      {"Pack LH", kPack},
+      // The table of 2.21 and LiteRT 2.4 is off by one here: it is a sum of
+      // squares.
+      {"Normalize", kReduce},
+      // A table, in place of one or more quantised functions.
+      {"Invalid Unary Op", kArithmetic | kUnary | kClamp | kConvert},
+      {"Unary Elementwise", kUnary | kClamp | kConvert},
+      {"Binary Elementwise", kArithmetic | kPrelu},
       {"Constant Pad", kPad},
       {"Max Pooling", kMaxPool},
       {"Average Pooling", kAveragePool},
@@ -87,6 +100,10 @@ const std::map<std::string_view, KernelKinds>& KindsByName() {
       {"Square", kSquare},
       {"Abs", kOtherUnary},
       {"Approximate GELU", kOtherUnary},
+      {"ApproxGELU", kOtherUnary},
+      {"Bankders Rounding", kOtherUnary},
+      {"LeakyReLU", kOtherUnary},
+      {"TanH", kOtherUnary},
       {"Bankers Rounding", kOtherUnary},
       {"Ceiling", kOtherUnary},
       {"Cosine", kOtherUnary},
@@ -109,6 +126,7 @@ const std::map<std::string_view, Slot>& SlotsByType() {
   static const std::map<std::string_view, Slot> table = {
       {"ABS", {kOtherUnary, Count::kOne}},
       {"ADD", {kAdd | kSubtract, Count::kOne}},
+      {"ASSIGN_VARIABLE", {kCopy | kConvert, Count::kAtMostOne}},
       {"AVERAGE_POOL_2D", {kAveragePool | kReduce | kClamp, Count::kOne}},
       {"CEIL", {kOtherUnary, Count::kOne}},
       {"CONCATENATION", {kCopy, Count::kOne}},
@@ -135,6 +153,7 @@ const std::map<std::string_view, Slot>& SlotsByType() {
       {"PAD", {kPad, Count::kAtMostOne}},
       {"PRELU", {kPrelu, Count::kOne}},
       {"QUANTIZE", {kConvert | kCopy, Count::kAtMostOne}},
+      {"READ_VARIABLE", {kCopy | kConvert, Count::kAtMostOne}},
       {"REDUCE_MAX", {kReduce, Count::kOne}},
       {"REDUCE_MIN", {kReduce, Count::kOne}},
       {"RELU", {kClamp, Count::kAtMostOne}},
@@ -192,6 +211,8 @@ std::vector<Slot> SlotsOfWeighted(const report::NodeT& node,
   // Quantised weights make it quantise a float input first.
   if (data->type != weights->type)
     slots.push_back({kConvert, Count::kAtMostOne});
+  // On Arm, it may pack the input for a matrix product.
+  slots.push_back({kPack, Count::kAtMostOne});
   slots.push_back({KindsOfWeighted(node, *weights), Count::kOne});
   if (reshapes) slots.push_back({kCopy | kReshape, Count::kAtMostOne});
   return slots;
@@ -202,9 +223,17 @@ std::vector<Slot> SlotsOfWeighted(const report::NodeT& node,
 const KernelKinds kWeightedKinds =
     kConvolution | kDepthwise | kFullyConnected | kDeconvolution | kMatMul;
 
+const KernelKinds kAddedKinds = kConvert | kPack;
+
+bool IsSquare(const report::NodeT& node) {
+  return node.type == "SQUARE" ||
+         (node.type == "MUL" && node.inputs.size() == 2 &&
+          node.inputs[0] == node.inputs[1]);
+}
+
 KernelKinds KindOfKernel(std::string_view name) {
   const auto found = KindsByName().find(name.substr(0, name.find(" (")));
-  if (found == KindsByName().end()) return kUnknownKernel;
+  if (found == KindsByName().end()) return kAnything;
   const bool depthwise = name.find("DWConv") != std::string_view::npos ||
                          name.find("VMulCAddC") != std::string_view::npos;
   return found->second == kConvolution && depthwise ? kDepthwise
@@ -222,6 +251,7 @@ std::vector<Slot> SlotsOf(const report::NodeT& node,
   // The delegate unpacks weights once, before the model runs.
   if (all_constant && (node.type == "DEQUANTIZE" || node.type == "DENSIFY"))
     return {};
+  if (node.type == "VAR_HANDLE") return {};
 
   std::vector<Slot> slots;
   const auto known = SlotsByType().find(node.type);
@@ -236,16 +266,19 @@ std::vector<Slot> SlotsOf(const report::NodeT& node,
   }
 
   // Arithmetic with a constant, or of a tensor with itself, may be simplified
-  // away; so may one in a run of quantised functions, which become one table.
-  constexpr KernelKinds kArithmetic = kAdd | kMultiply | kMinMax;
-  constexpr KernelKinds kUnary = kSigmoid | kHardSwish | kOtherUnary;
+  // away; so may one in a run of quantised functions, which become one table,
+  // and a pool of one element.
   const report::TensorT* data = InputOf(node, 0, graph);
   const bool quantised = data != nullptr && data->type != runtime::kFloat32;
   const bool simple =
       node.inputs.size() == 2 &&
       (node.inputs[0] == node.inputs[1] ||
        std::any_of(node.inputs.begin(), node.inputs.end(), is_constant));
+  const bool keeps_size = data != nullptr && !node.outputs.empty() &&
+                          node.outputs[0] >= 0 &&
+                          graph.tensors[node.outputs[0]]->shape == data->shape;
   if (all_constant ||
+      ((slots[0].kinds & (kMaxPool | kAveragePool)) != 0 && keeps_size) ||
       ((slots[0].kinds & kArithmetic) != 0 && (simple || quantised)) ||
       ((slots[0].kinds & kUnary) != 0 && quantised)) {
     for (Slot& slot : slots) slot.count = Count::kAtMostOne;

@@ -17,12 +17,16 @@ using KernelKinds = uint64_t;
 // Convolutions and fully connected layers: each such node is always one kernel.
 extern const KernelKinds kWeightedKinds;
 
-// The kind of a kernel named like "Convolution (NHWC, F32) IGEMM".
+// Kernels that XNNPACK may add where no node asks for one.
+extern const KernelKinds kAddedKinds;
+inline constexpr KernelKinds kAnything = ~KernelKinds{0};
+
+// The kind of a kernel named like "Convolution (NHWC, F32) IGEMM"; kAnything if
+// the name is not known.
 KernelKinds KindOfKernel(std::string_view name);
 
 // A place for kernels in a node's work.
 struct Slot {
-  // A slot for any number must be for any kind.
   enum class Count : uint8_t { kOne, kAtMostOne, kAny };
 
   KernelKinds kinds;
@@ -34,6 +38,9 @@ struct Slot {
 std::vector<Slot> SlotsOf(const report::NodeT& node,
                           const report::SubgraphT& graph,
                           const std::vector<bool>& constant);
+
+// Whether XNNPACK may do the node's work inside a SUM or MEAN that follows it.
+bool IsSquare(const report::NodeT& node);
 
 }  // namespace opscope::analysis
 

@@ -61,12 +61,36 @@ TEST(Attribution, AnUnknownOperatorTakesOnlyWhatNoOtherCan) {
       (Nodes{{}, {}}));
 }
 
-TEST(Attribution, AfterAddedWorkTrustsDependenciesButNotOrder) {
-  EXPECT_EQ(
-      Attribute(
-          {{"CONV_2D", 0}, {"CONV_2D", 1}, {"CONV_2D", 2}, {"CONV_2D", 2}},
-          {"Pack LH (X32)", kConv, kConv, kConv, kConv}),
-      (Nodes{{}, {0}, {1}, {}, {}}));
+// Node 0 leads to two parallel convolutions, and they to no more.
+Nodes AttributeBranches(const std::vector<const char*>& kernels) {
+  return Attribute(
+      {{"CONV_2D", 0}, {"CONV_2D", 1}, {"CONV_2D", 1}, {"TANH", 3}}, kernels);
+}
+
+TEST(Attribution, AMisspeltKernelCostsNothing) {
+  EXPECT_EQ(AttributeBranches({kConv, kConv, kConv, "Hyperbolic (NC)"}),
+            (Nodes{{0}, {1}, {2}, {3}}));
+}
+
+TEST(Attribution, AddedWorkCostsOnlyTheParallelNodesAroundIt) {
+  constexpr char kTanh[] = "TanH (NC)";
+  EXPECT_EQ(AttributeBranches({"Novel", "Novel", kConv, kConv, kConv, kTanh}),
+            (Nodes{{}, {}, {0}, {1}, {2}, {3}}));
+  EXPECT_EQ(AttributeBranches({kConv, kConv, "Convert (NC)", kConv, kTanh}),
+            (Nodes{{0}, {}, {}, {}, {3}}));
+}
+
+TEST(Attribution, HalfPrecisionKeepsTheOrder) {
+  constexpr char kHalf[] = "Convolution (NHWC, F16) IGEMM";
+  constexpr char kConvert[] = "Convert (NC)";
+  EXPECT_EQ(AttributeBranches({kConvert, kHalf, kHalf, kConvert, kHalf,
+                               "TanH (NC)", kConvert}),
+            (Nodes{{}, {0}, {1}, {}, {2}, {3}, {}}));
+}
+
+TEST(Attribution, OutOfOrderTrustsOnlyDependencies) {
+  EXPECT_EQ(AttributeBranches({kConv, kConv, "TanH (NC)", kConv}),
+            (Nodes{{0}, {}, {}, {}}));
 }
 
 TEST(Attribution, GivesUpWhenTheCountsDisagree) {
@@ -80,10 +104,10 @@ TEST(Align, AgreesWithTryingEveryWay) {
     std::vector<Slot> slots(random() % 7);
     for (Slot& slot : slots) {
       slot.count = static_cast<Count>(random() % 7 / 3);
-      slot.kinds = slot.count == Count::kAny ? 3 : 1 + random() % 3;
+      slot.kinds = 1 + random() % 3;
     }
     std::vector<KernelKinds> kernels(1 + random() % 5);
-    for (KernelKinds& kernel : kernels) kernel = 1 + random() % 2;
+    for (KernelKinds& kernel : kernels) kernel = 1 + random() % 5 / 2;
 
     Alignment expected = {std::vector<size_t>(kernels.size(), SIZE_MAX),
                           std::vector<size_t>(kernels.size()),

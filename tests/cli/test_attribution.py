@@ -1,8 +1,11 @@
 """Holds the nodes of XNNPACK's kernels to truths that are found another way."""
 
+import re
+
 import pytest
+from every_operator import every_operator
 from model_builder import Model
-from programs import RUNTIMES, model, profile
+from programs import RUNTIMES, SOURCE, error_of, model, profile
 from random_models import random_model
 
 REAL = [
@@ -13,10 +16,13 @@ REAL = [
     "hand_landmark_full",
 ]
 BITS = 9
+HALF = "--delegate-option=fp16=true"
+TABLE = (SOURCE / "analysis/attribution/xnnpack_kernels.cc").read_text()
+KNOWN_KERNELS = set(re.findall(r'{"([^"]+)", k', TABLE))
 
 
-def kernels_of(path, version, runs=1):
-    entry = profile(path, "--runtime", RUNTIMES[version], runs=runs)
+def kernels_of(path, version, *options, runs=1):
+    entry = profile(path, "--runtime", RUNTIMES[version], *options, runs=runs)
     return entry, [k for partition in entry["partitions"] for k in partition["kernels"]]
 
 
@@ -87,6 +93,64 @@ def test_unseen_models_are_right_and_the_heavy_layer_is_found(tmp_path, seed):
         assert_agrees_with_marks(kernels, marked, version)
         slowest = max(kernels, key=lambda kernel: kernel["p50_ns"])
         assert entry["nodes"][slowest["nodes"][0]]["name"] == "heavy"
+
+
+# What a kernel's name starts with, where that is not its operator's first letters.
+OTHER_NAMES = {
+    "AVERAGE_POOL_2D": "Average",
+    "CONCATENATION": "Copy",
+    "DEPTHWISE_CONV_2D": "Convolution",
+    "FULLY_CONNECTED": ("Convolution", "Static Reshape"),
+    "GELU": ("GELU", "ApproxGELU"),
+    "LOGISTIC": "Sigmoid",
+    "MEAN": ("Mean", "Global Average"),
+    "PAD": "Constant Pad",
+    "RESHAPE": ("Copy", "Static Reshape"),
+    "ROUND": "Bank",
+    "RSQRT": "Reciprocal",
+    "SQRT": "Square Root",
+    "STRIDED_SLICE": "Slice",
+    "SUM": ("Sum", "Global Sum", "Normalize"),
+    "TRANSPOSE_CONV": "Deconvolution",
+    **dict.fromkeys(["RELU", "RELU6", "RELU_N1_TO_1"], "Clamp"),
+}
+
+
+# In the builds of 2.12 and 2.18, XNNPACK leaves int8 alone; 2.16 crashes on it.
+@pytest.mark.parametrize(
+    "dtype, version", [*(("float32", each) for each in RUNTIMES), ("int8", "2.21")]
+)
+def test_every_operators_kernel_is_known_and_finds_its_node(tmp_path, dtype, version):
+    path = every_operator(dtype).save(tmp_path / "every.tflite")
+    entry, kernels = kernels_of(path, version)
+    assert len(kernels) > 20
+    for kernel in kernels:
+        assert kernel["name"].split(" (")[0] in KNOWN_KERNELS
+        if family(kernel) == "Invalid Unary Op":
+            continue  # A table, which may stand for either of two nodes.
+        kind = entry["nodes"][kernel["nodes"][0]]["type"]
+        if kind in OTHER_NAMES:
+            assert family(kernel).startswith(OTHER_NAMES[kind]), kind
+        else:
+            assert family(kernel).upper().startswith(kind[:3]), kind
+
+
+@pytest.mark.parametrize("name", [REAL[0], REAL[3], "transformer"])
+def test_half_precision_is_attributed_like_single(name):
+    def nodes_of(kernels):
+        return {k["nodes"][0]: family(k) for k in kernels if k["nodes"]}
+
+    _, half = kernels_of(model(name), "2.21", HALF)
+    assert any("F16" in kernel["name"] for kernel in half)
+    assert {family(kernel) for kernel in half if not kernel["nodes"]} == {"Convert"}
+    assert (
+        nodes_of(half).items() <= nodes_of(kernels_of(model(name), "2.21")[1]).items()
+    )
+
+
+def test_an_option_that_no_delegate_takes_is_an_error():
+    for options in ["--delegate-option=speed=high"], ["--delegate=none", HALF]:
+        assert "no delegate takes it" in error_of("profile", model("three"), *options)
 
 
 def test_a_fused_kernel_names_all_its_nodes():
