@@ -41,6 +41,7 @@ int RunCheckDelegate(const CheckDelegateOptions& options);
 struct ReportOptions {
   std::vector<std::string> paths;
   std::string model_file;
+  std::optional<std::string> signature;
   ViewOptions view;
 };
 

@@ -111,11 +111,20 @@ CompiledRun::CompiledRun(const SharedLibrary& library,
   OpscopeMonitorEndPhase(monitor);
   Compile(options, runtime_options);
 
-  SelectSignature(options.signature);
+  Prepare(options.signature, options.inputs);
+}
+
+void CompiledRun::SwitchTo(const std::string& key, uint64_t seed) {
+  Prepare(key, {{}, {}, seed});
+}
+
+void CompiledRun::Prepare(const std::string& key, const InputOptions& inputs) {
+  SelectSignature(key);
   inputs_.resize(Get<size_t>("GetNumSignatureInputs", signature_));
   for (size_t i = 0; i < inputs_.size(); ++i) DescribeInput(i);
-  values_ = ShapeInputs(options.inputs, *this);
-  FillInputs(options.inputs.seed, *this, values_);
+  values_ = ShapeInputs(inputs, *this);
+  FillInputs(inputs.seed, *this, values_);
+  outputs_.clear();
   CreateOutputs();
 }
 
@@ -144,17 +153,26 @@ void CompiledRun::Compile(const ModelOptions& options,
        is_set);
 }
 
-void CompiledRun::SelectSignature(const std::string& key) {
+std::vector<std::string> CompiledRun::SignatureKeys() const {
   std::vector<std::string> keys(
       Get<size_t>("GetNumModelSignatures", model_.get()));
   for (size_t i = 0; i < keys.size(); ++i) {
-    signature_index_ = i;
-    signature_ = Get<void*>("GetModelSignature", model_.get(), i);
-    keys[i] = Get<const char*>("GetSignatureKey", signature_);
-    if (key.empty() || keys[i] == key) return;
+    keys[i] = Get<const char*>(
+        "GetSignatureKey", Get<void*>("GetModelSignature", model_.get(), i));
   }
-  throw Error("--signature {}: the model has only {}", key,
-              fmt::join(keys, ", "));
+  return keys;
+}
+
+void CompiledRun::SelectSignature(const std::string& key) {
+  const std::vector<std::string> keys = SignatureKeys();
+  const auto found =
+      key.empty() ? keys.begin() : std::find(keys.begin(), keys.end(), key);
+  if (found == keys.end()) {
+    throw Error("--signature {}: the model has only {}", key,
+                fmt::join(keys, ", "));
+  }
+  signature_index_ = found - keys.begin();
+  signature_ = Get<void*>("GetModelSignature", model_.get(), signature_index_);
 }
 
 CompiledRun::Handle CompiledRun::CreateBuffer(const TensorType& type,

@@ -27,6 +27,8 @@ class CompiledRun final : public Runnable, private ModelInputs {
   // The LiteRtCompiledModel.
   void* get() const { return compiled_.get(); }
 
+  std::vector<std::string> SignatureKeys() const override;
+  void SwitchTo(const std::string& key, uint64_t seed) override;
   runtime::Status Infer() override;
   void Cancel() override { is_cancelled_ = true; }
   std::string TakeMessages() override { return "what it has printed above."; }
@@ -61,6 +63,7 @@ class CompiledRun final : public Runnable, private ModelInputs {
   Handle Own(void* handle, const char* destroy) const;
 
   void Compile(const ModelOptions& options, const std::string& runtime_options);
+  void Prepare(const std::string& key, const InputOptions& inputs);
   void SelectSignature(const std::string& key);
   Handle CreateBuffer(const runtime::litert::TensorType& type,
                       void* requirements) const;

@@ -59,7 +59,8 @@ void AddModelOptions(CLI::App& command, ModelOptions& options) {
   command.add_option(
       "--runtime", options.runtime,
       "The TFLite library ($OPSCOPE_RUNTIME, or the installed one)");
-  command.add_option("--signature", options.signature, "The signature to run");
+  command.add_option("--signature", options.signature,
+                     "The only signature to run");
   AddRepeated(command, "--input", options.inputs.files, "[INPUT=]FILE",
               "An input's values, as .npy or raw bytes");
   AddRepeated(command, "--shape", options.inputs.shapes, "[INPUT=]1x2x3",
@@ -122,8 +123,10 @@ CLI::App* AddReport(CLI::App& app, ReportOptions& options) {
       .add_option("REPORT", options.paths, "Report files, or folders of them")
       ->required();
   AddModelChoice(command, options.view);
+  AddText(command, "--signature", options.signature, "NAME",
+          "Only the inferences of this signature");
   command.add_option("--model-file", options.model_file,
-                     "The .tflite file, to name the graphs of an overlay");
+                     "The .tflite file, to name its signatures and graphs");
   AddFormat(command, options.view, /*overlay=*/true);
   AddTop(command, options.view);
   return &command;

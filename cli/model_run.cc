@@ -54,6 +54,14 @@ ModelRun::ModelRun(const RuntimeLibrary& runtime, const ModelOptions& options,
   session_->TakeMessages();
 }
 
+void ModelRun::SwitchTo(const std::string& key, uint64_t seed) {
+  session_->SelectSignature(key);
+  session_->Allocate();
+  inputs_.assign(session_->input_count(), "");
+  FillInputs(seed, *session_, inputs_);
+  session_->TakeMessages();
+}
+
 runtime::Status ModelRun::Infer() {
   for (size_t i = 0; i < inputs_.size(); ++i) session_->SetInput(i, inputs_[i]);
   OpscopeMonitorBeginCall(monitor_);

@@ -21,6 +21,10 @@ class ModelRun final : public Runnable {
   ModelRun(const RuntimeLibrary& runtime, const ModelOptions& options,
            OpscopeMonitor* monitor);
 
+  std::vector<std::string> SignatureKeys() const override {
+    return session_->SignatureKeys();
+  }
+  void SwitchTo(const std::string& key, uint64_t seed) override;
   runtime::Status Infer() override;
   void Cancel() override { session_->Cancel(); }
   std::string TakeMessages() override { return session_->TakeMessages(); }

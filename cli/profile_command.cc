@@ -104,16 +104,46 @@ class Profile {
   }
 
   void Infer(Runnable& run) {
+    const ModelOptions& options = options_.run;
+    const bool is_chosen = !options.signature.empty() ||
+                           !options.inputs.files.empty() ||
+                           !options.inputs.shapes.empty();
+    const std::vector<std::string> keys = run.SignatureKeys();
+    if (is_chosen || keys.size() < 2) return InferOneSignature(run, "");
+    for (const std::string& key : keys) {
+      if (supervisor_.is_stopping()) break;
+      supervisor_.StartRound(keys.size());
+      try {
+        run.SwitchTo(key, options.inputs.seed);
+        InferOneSignature(run, " of " + key);
+      } catch (const Error& error) {
+        SetCancellable(nullptr);
+        NoteFailure(fmt::format("signature {}: {}", key, error.what()));
+      }
+    }
+  }
+
+  void InferOneSignature(Runnable& run, const std::string& of_signature) {
     SetCancellable(&run);
     runtime::Status status = runtime::kOk;
-    while (status == runtime::kOk && supervisor_.StartInference()) {
+    uint64_t number = 0;
+    for (; status == runtime::kOk && supervisor_.StartInference(); ++number) {
       status = run.Infer();
       SampleSystemNowAndThen();
     }
     monitor_.SampleSystem();  // While the interpreter still holds its memory.
     SetCancellable(nullptr);
+    if (status == runtime::kOk) return;
+    NoteFailure(fmt::format(
+        "inference {}{} failed; if random inputs are to blame, give real ones "
+        "with --input. The runtime says: {}",
+        number, of_signature, run.TakeMessages()));
+  }
+
+  // Keeps the first, to tell after the report.
+  void NoteFailure(std::string text) {
     const std::lock_guard lock(mutex_);
-    if (status != runtime::kOk) failure_ = run.TakeMessages();
+    if (!failure_) failure_ = std::move(text);
   }
 
   void SampleSystemNowAndThen() {
@@ -166,13 +196,8 @@ class Profile {
           "measured. Raise --time-limit, or give real data with --input.",
           started, time_limit());
     }
-    if (failure_) {
-      throw Error(
-          "inference {} failed; if random inputs are to blame, give real ones "
-          "with --input. The runtime says: {}",
-          started, *failure_);
-    }
-    if (started < options_.runs.value_or(kDefaultRuns)) {
+    if (failure_) throw Error("{}", *failure_);
+    if (started < supervisor_.planned()) {
       Say(fmt::format("stopped after {}, at the time limit of {} s",
                       analysis::FormatCount(started, "inference"),
                       time_limit()));

@@ -25,6 +25,10 @@ class Runnable {
  public:
   virtual ~Runnable() = default;
 
+  virtual std::vector<std::string> SignatureKeys() const = 0;
+  // From now on, runs this signature with random inputs. Throws
+  // analysis::Error.
+  virtual void SwitchTo(const std::string& key, uint64_t seed) = 0;
   virtual runtime::Status Infer() = 0;
   virtual void Cancel() = 0;
   // What the runtime has said since the last call of this.

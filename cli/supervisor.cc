@@ -24,11 +24,17 @@ void OnSignal(int /*signal*/) { interrupted = true; }
 
 }  // namespace
 
+void Supervisor::StartRound(size_t rounds) {
+  rounds_ = rounds;
+  started_before_round_ = started_;
+}
+
 bool Supervisor::StartInference() {
   const Clock::time_point now = Clock::now();
-  if (started_ == 0) first_start_ = now;
-  if (stopping_ || interrupted || started_ == runs_ ||
-      (limit_all_ && now - first_start_ >= limit_)) {
+  const uint64_t in_round = started_ - started_before_round_;
+  if (in_round == 0) round_start_ = now;
+  if (stopping_ || interrupted || in_round == runs_ ||
+      (limit_all_ && (now - round_start_) * rounds_.load() >= limit_)) {
     return false;
   }
   last_start_ = now;
@@ -54,7 +60,7 @@ Supervisor::Result Supervisor::Run(const std::function<void()>& work,
       fmt::print(stderr, "\r\x1b[K{}",
                  started_ == 0 ? "Preparing the model"
                                : fmt::format("Inference {} of {}",
-                                             started_.load(), runs_));
+                                             started_.load(), planned()));
     }
     if (stopping_) {
       if (now - stop_time >= kTimeToFinish && started_ > 0) cancel();

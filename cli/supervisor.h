@@ -37,11 +37,18 @@ class Supervisor {
   Result Run(const std::function<void()>& work,
              const std::function<void()>& cancel);
 
+  // For `work`: begins one of so many rounds. Each has all the runs, and its
+  // share of the time.
+  void StartRound(size_t rounds);
+
   // For `work`: whether to start another inference. If so, its time runs until
   // the next call.
   bool StartInference();
 
   uint64_t started() const { return started_; }
+  // The runs of all rounds.
+  uint64_t planned() const { return runs_ * rounds_; }
+  bool is_stopping() const { return stopping_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -49,7 +56,9 @@ class Supervisor {
   const uint64_t runs_;
   const std::chrono::duration<double> limit_;
   const bool limit_all_;
-  Clock::time_point first_start_;
+  std::atomic<size_t> rounds_{1};
+  uint64_t started_before_round_ = 0;
+  Clock::time_point round_start_;
   std::atomic<Clock::time_point> last_start_{};
   std::atomic<uint64_t> started_{0};
   std::atomic<bool> stopping_{false};

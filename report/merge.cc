@@ -58,11 +58,6 @@ bool SameDevice(const DeviceT& a, const DeviceT& b) {
          });
 }
 
-bool SameKernel(const KernelT& a, const KernelT& b) {
-  return std::tie(a.index, a.name, a.unit, a.nodes, a.work, a.lane) ==
-         std::tie(b.index, b.name, b.unit, b.nodes, b.work, b.lane);
-}
-
 bool IsLater(const MemoryHistoryT& a, const MemoryHistoryT& b) {
   return std::tie(a.start_unix_ns, a.end_ns) >
          std::tie(b.start_unix_ns, b.end_ns);
@@ -253,6 +248,11 @@ void MergePlan(PlanT& from, List<PlanT>& into) {
   for (size_t i = 0; i < from.subgraphs.size(); ++i) {
     MergeSubgraph(*from.subgraphs[i], *sum->subgraphs[i]);
   }
+}
+
+bool SameKernel(const KernelT& a, const KernelT& b) {
+  return std::tie(a.index, a.name, a.unit, a.nodes, a.work, a.lane) ==
+         std::tie(b.index, b.name, b.unit, b.nodes, b.work, b.lane);
 }
 
 void MergePartition(PartitionT& from, PartitionT& into) {

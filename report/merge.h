@@ -15,6 +15,9 @@ void MergeModel(ModelT& from, ModelT& into);
 void MergePlan(PlanT& from, List<PlanT>& into);
 void MergePartition(PartitionT& from, PartitionT& into);
 
+// Whether their times add up.
+bool SameKernel(const KernelT& a, const KernelT& b);
+
 }  // namespace opscope::report
 
 #endif  // OPSCOPE_REPORT_MERGE_H_

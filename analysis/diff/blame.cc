@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "opscope/analysis/model/costs.h"
+#include "opscope/analysis/model/typical.h"
 #include "opscope/analysis/render/describe.h"
 
 namespace opscope::analysis {
@@ -108,14 +109,9 @@ class Grouper {
     OperatorChange& change = changes_[number];
     OperatorChange::Side& side =
         part.is_baseline ? change.baseline : change.candidate;
-    double ns = cost.ns;
-    if (const std::optional<Typical> typical = TypicalOf(cost.series);
-        typical && cost.series->steady_total > 0) {
-      ns *= typical->ns * static_cast<double>(cost.series->steady_count) /
-            static_cast<double>(cost.series->steady_total);
+    if (const std::optional<Typical> typical = TypicalOf(cost.series))
       side.error = std::max(side.error, typical->error);
-    }
-    side.ns = side.ns.value_or(0) + ns;
+    side.ns = side.ns.value_or(0) + cost.ns;
     side.calls += cost.calls;
     // A side's parts come cheapest first, so its costliest one names it.
     side.lane = LaneOf(cost);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "opscope/analysis/model/typical.h"
 #include "opscope/analysis/render/describe.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/runtime/names.h"

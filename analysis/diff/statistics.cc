@@ -4,14 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "opscope/report/series.h"
-
 namespace opscope::analysis {
 namespace {
 
-// One sample's error, where there are too few to tell.
-constexpr double kAssumedSpread = 0.25;
-constexpr uint64_t kEnoughSamples = 8;
 // Runs agree no better than a histogram's buckets let us see.
 constexpr double kLeastSpread = 0.01;
 
@@ -39,30 +34,6 @@ double CriticalT(double freedom) {
 }
 
 }  // namespace
-
-std::optional<Typical> TypicalOf(const report::SeriesT* series) {
-  if (series == nullptr || series->steady_count == 0) return std::nullopt;
-  const auto count = static_cast<double>(series->steady_count);
-  auto below = static_cast<double>(series->zero_count);
-  double sum = 0;
-  for (size_t i = 0; i < series->buckets.size(); ++i) {
-    const double above = below + static_cast<double>(series->bucket_counts[i]);
-    const double inside =
-        std::min(above, count * 0.75) - std::max(below, count * 0.25);
-    sum += std::max(inside, 0.0) *
-           std::clamp<double>(report::BucketMiddleNs(series->buckets[i]),
-                              series->min, series->max);
-    below = above;
-  }
-  const double ns = sum / (count / 2);
-  double spread = kAssumedSpread;
-  if (series->steady_count >= kEnoughSamples && ns > 0) {
-    spread = static_cast<double>(*report::Percentile(series, 0.75) -
-                                 *report::Percentile(series, 0.25)) /
-             ns;
-  }
-  return Typical{ns, spread / std::sqrt(count)};
-}
 
 double WeightedMedian(std::vector<std::pair<double, double>> values) {
   std::sort(values.begin(), values.end());

@@ -1,4 +1,5 @@
-// Where the time of a mean inference goes, in parts that add up to it.
+// Where the time of a typical inference goes, in parts that add up to it.
+// Costs point into their summary.
 
 #ifndef OPSCOPE_ANALYSIS_MODEL_COSTS_H_
 #define OPSCOPE_ANALYSIS_MODEL_COSTS_H_
@@ -43,26 +44,33 @@ class Costs {
 
   // Whether the figures leave warm-up out, as they do if any run came after it.
   bool steady() const { return steady_; }
-  // The mean of the inferences whose steps were timed.
+  // Of the inferences whose steps were timed: the parts and the remainder.
   std::optional<double> inference_ns() const { return inference_ns_; }
+  // What their mean has on top of that.
+  double stalls_ns() const { return stalls_ns_; }
+  // Of the kernels' time, what has nodes. Unknown if they took none.
+  std::optional<double> AttributedShare() const;
   // Outside all nodes and bracketed partitions.
   std::optional<double> remainder_ns() const { return remainder_ns_; }
   // Most costly first.
   const std::vector<Cost>& parts() const { return parts_; }
 
-  // A node's or partition's time per inference.
+  // A node's or partition's typical time per inference.
   std::optional<double> NsOf(const report::SeriesT* series) const;
   std::optional<double> ShareOf(std::optional<double> ns) const;
 
  private:
   double CallsOf(const report::SeriesT& series) const;
-  void AddPartition(const ModelSummary& summary,
-                    const PartitionSummary& partition);
+  double StallsIn(const report::SeriesT* series) const;
+  void AddPartition(const PartitionSummary& partition);
+  void AddUp();
 
+  const ModelSummary& summary_;
   bool steady_ = false;
   double inferences_ = 1;
   std::optional<double> inference_ns_;
   std::optional<double> remainder_ns_;
+  double stalls_ns_ = 0;
   std::vector<Cost> parts_;
 };
 

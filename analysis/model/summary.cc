@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "opscope/analysis/model/typical.h"
 #include "opscope/report/merge.h"
 #include "opscope/report/placement.h"
 #include "opscope/report/series.h"
@@ -19,16 +20,19 @@ using report::PlanT;
 
 class Summarizer {
  public:
-  explicit Summarizer(const report::ModelT& model) {
+  // `placements` are by subgraph. One that is not `included` has no nodes.
+  Summarizer(const report::ModelT& model, const PlanT* current,
+             std::vector<const report::SubgraphPlanT*> placements,
+             std::vector<bool> included)
+      : included_(std::move(included)),
+        has_detail_(current != nullptr && current->detailed.count() > 0) {
     summary_.model = &model;
-    summary_.current = FindCurrentPlan(model);
-    summary_.placements = FindCurrentPlacements(model);
-    has_detail_ =
-        summary_.current != nullptr && summary_.current->detailed.count() > 0;
+    summary_.current = current;
+    summary_.placements = std::move(placements);
     for (const auto& graph : model.subgraphs) {
       const auto subgraph = static_cast<int32_t>(first_node_.size());
       first_node_.push_back(summary_.nodes.size());
-      for (size_t i = 0; i < graph->nodes.size(); ++i) {
+      for (size_t i = 0; included_[subgraph] && i < graph->nodes.size(); ++i) {
         NodeSummary& node = summary_.nodes.emplace_back();
         node.subgraph = subgraph;
         node.index = static_cast<int32_t>(i);
@@ -38,10 +42,10 @@ class Summarizer {
     }
   }
 
-  ModelSummary Run() && {
+  ModelSummary Run(const std::vector<const PlanT*>& plans) && {
     if (summary_.current != nullptr) AddPlan(*summary_.current);
-    for (const auto& plan : summary_.model->plans) {
-      if (plan.get() == summary_.current) continue;
+    for (const PlanT* plan : plans) {
+      if (plan == summary_.current) continue;
       if (plan->last_used_unix_ns + plan->inferences > 0) {
         AddPlan(*plan);
         continue;
@@ -88,6 +92,7 @@ class Summarizer {
     summary_.detailed = summary_.detailed + plan.detailed;
     total_ns_ += plan.total_ns;
     MergeSeries(plan.latency.get(), summary_.latency);
+    AddStalls(plan, plan.latency.get(), summary_.latency.get());
     MergeSeries(plan.first.get(), summary_.first);
     MergeSeries(plan.call.get(), summary_.call);
     if (plan.overhead)
@@ -96,6 +101,7 @@ class Summarizer {
   }
 
   void AddSubgraph(const PlanT& plan, size_t index) {
+    if (!included_[index]) return;
     const report::SubgraphPlanT& subgraph = *plan.subgraphs[index];
     for (const auto& step : subgraph.steps)
       AddStep(plan, static_cast<int32_t>(index), *step);
@@ -112,6 +118,8 @@ class Summarizer {
     if (step.partition) {
       const size_t number = AddPartition(subgraph, *step.partition);
       time = &summary_.partitions[number].time;
+      AddKernelStalls(plan, *step.partition,
+                      summary_.partitions[number].partition);
       if (current) {
         summary_.partitions[number].active = true;
         for (const int32_t member : step.partition->nodes) {
@@ -129,7 +137,30 @@ class Summarizer {
       report::Ensure(*time);
     }
     MergeSeries(step.time.get(), *time);
+    AddStalls(plan, step.time.get(), time->get());
     self_ns_ += report::TallyOf(step.time.get()).total();
+  }
+
+  void AddStalls(const PlanT& plan, const report::SeriesT* part,
+                 const report::SeriesT* sum) {
+    const double ns = plan.shapes_vary ? 0 : StallsOf(part);
+    if (ns > 0) summary_.stalls_ns[sum] += ns;
+  }
+
+  void AddKernelStalls(const PlanT& plan, const report::PartitionT& part,
+                       const report::PartitionT& sum) {
+    const auto& all = sum.kernels;
+    for (size_t i = 0; i < part.kernels.size(); ++i) {
+      const auto is_same = [&](const auto& kernel) {
+        return report::SameKernel(*kernel, *part.kernels[i]);
+      };
+      // Plans mostly have the same kernels in the same order.
+      const report::KernelT& same =
+          i < all.size() && is_same(all[i])
+              ? *all[i]
+              : **std::find_if(all.begin(), all.end(), is_same);
+      AddStalls(plan, part.kernels[i]->time.get(), same.time.get());
+    }
   }
 
   size_t AddPartition(int32_t subgraph, const report::PartitionT& partition) {
@@ -152,7 +183,8 @@ class Summarizer {
   std::map<std::string, size_t> partition_numbers_;
   std::map<size_t, uint64_t> arenas_;
   std::set<std::string> versions_;
-  bool has_detail_ = false;
+  const std::vector<bool> included_;
+  const bool has_detail_;
   uint64_t total_ns_ = 0;
   uint64_t self_ns_ = 0;
 };
@@ -162,39 +194,64 @@ bool SawNothing(const report::ModelT& model) {
          model.events.empty() && model.losses.empty();
 }
 
+std::vector<const PlanT*> PlansOf(const report::ModelT& model) {
+  std::vector<const PlanT*> plans;
+  plans.reserve(model.plans.size());
+  for (const auto& plan : model.plans) plans.push_back(plan.get());
+  return plans;
+}
+
 // The last used of those that `qualify`, or null. A plan in which every
 // inference failed may be one that was never allocated, so it comes after the
 // others.
 template <typename Predicate>
-const PlanT* FindLatest(const report::ModelT& model, Predicate qualifies) {
+const PlanT* FindLatest(const std::vector<const PlanT*>& plans,
+                        Predicate qualifies) {
   const auto rank = [](const PlanT& plan) {
     return std::tuple(plan.inferences > plan.failed, plan.last_used_unix_ns,
                       plan.key);
   };
   const PlanT* latest = nullptr;
-  for (const auto& plan : model.plans) {
+  for (const PlanT* plan : plans) {
     if (plan->subgraphs.empty() || !qualifies(*plan)) continue;
-    if (latest == nullptr || rank(*plan) > rank(*latest)) latest = plan.get();
+    if (latest == nullptr || rank(*plan) > rank(*latest)) latest = plan;
   }
   return latest;
 }
 
-}  // namespace
-
-const PlanT* FindCurrentPlan(const report::ModelT& model) {
-  return FindLatest(model, [](const PlanT&) { return true; });
+const PlanT* FindLatest(const std::vector<const PlanT*>& plans) {
+  return FindLatest(plans, [](const PlanT&) { return true; });
 }
 
-std::vector<const report::SubgraphPlanT*> FindCurrentPlacements(
-    const report::ModelT& model) {
+std::vector<const report::SubgraphPlanT*> FindPlacements(
+    const report::ModelT& model, const std::vector<const PlanT*>& plans) {
   std::vector<const report::SubgraphPlanT*> placements(model.subgraphs.size());
   for (size_t i = 0; i < placements.size(); ++i) {
-    const PlanT* latest = FindLatest(model, [&](const PlanT& plan) {
+    const PlanT* latest = FindLatest(plans, [&](const PlanT& plan) {
       return plan.subgraphs[i]->omitted_steps == 0;
     });
     if (latest != nullptr) placements[i] = latest->subgraphs[i].get();
   }
   return placements;
+}
+
+bool Ran(const report::SubgraphPlanT& subgraph) {
+  return subgraph.memory != nullptr ||
+         std::any_of(subgraph.steps.begin(), subgraph.steps.end(),
+                     [](const auto& step) {
+                       return report::TallyOf(step->time.get()).count() > 0;
+                     });
+}
+
+}  // namespace
+
+const PlanT* FindCurrentPlan(const report::ModelT& model) {
+  return FindLatest(PlansOf(model));
+}
+
+std::vector<const report::SubgraphPlanT*> FindCurrentPlacements(
+    const report::ModelT& model) {
+  return FindPlacements(model, PlansOf(model));
 }
 
 const char* NameOf(Placement placement) {
@@ -243,7 +300,24 @@ std::vector<const report::SizeClassT*> SizeClassesOf(
 }
 
 ModelSummary Summarize(const report::ModelT& model) {
-  return Summarizer(model).Run();
+  const std::vector<const PlanT*> plans = PlansOf(model);
+  return Summarizer(model, FindLatest(plans), FindPlacements(model, plans),
+                    std::vector(model.subgraphs.size(), true))
+      .Run(plans);
+}
+
+ModelSummary Summarize(const report::ModelT& model,
+                       const std::vector<const PlanT*>& plans) {
+  std::vector<bool> ran(model.subgraphs.size());
+  for (const PlanT* plan : plans) {
+    for (size_t i = 0; i < plan->subgraphs.size(); ++i) {
+      ran[i] = ran[i] || static_cast<int32_t>(i) == plan->entry_subgraph ||
+               Ran(*plan->subgraphs[i]);
+    }
+  }
+  return Summarizer(model, FindLatest(plans), FindPlacements(model, plans),
+                    std::move(ran))
+      .Run(plans);
 }
 
 std::vector<ModelSummary> Summarize(const report::ReportT& report) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -80,6 +81,10 @@ struct ModelSummary {
   // Each subgraph's largest arena, added up.
   std::optional<uint64_t> arena_bytes;
   uint64_t lost_events = 0;
+  // StallsOf `latency` and of each node's, partition's and kernel's time, taken
+  // plan by plan, so that a larger input is no stall. A plan that merges shapes
+  // cannot tell the two apart, and adds none.
+  std::map<const report::SeriesT*, double> stalls_ns;
 
   // Null if the model has no such node.
   const NodeSummary* FindNode(int32_t subgraph, int32_t index) const;
@@ -100,6 +105,11 @@ std::string_view SignatureOf(const report::ModelT& model,
 std::vector<const report::SizeClassT*> SizeClassesOf(const report::PlanT& plan);
 
 ModelSummary Summarize(const report::ModelT& model);
+
+// Of some plans with one entry, at least one, and with only the subgraphs that
+// ran in them.
+ModelSummary Summarize(const report::ModelT& model,
+                       const std::vector<const report::PlanT*>& plans);
 
 // One per name, version and fingerprint. A monitor that saw nothing is left out
 // if another of its name saw something.

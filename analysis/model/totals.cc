@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "opscope/analysis/render/describe.h"
 
@@ -32,11 +33,18 @@ std::vector<Owner> OwnersOf(const ModelSummary& summary, const Costs& costs) {
 
 std::vector<TypeTotal> TotalsByTypeOf(const Costs& costs) {
   std::map<std::string, TypeTotal> by_type;
+  std::set<const NodeSummary*> counted;
   for (const Cost& cost : costs.parts()) {
-    TypeTotal& total =
-        by_type[cost.nodes.empty() ? TitleOf(cost) : cost.nodes[0]->node->type];
+    if (cost.nodes.empty()) {
+      by_type[cost.kind == Cost::Kind::kKernel
+                  ? "(" + LaneOf(*cost.partition) + " kernels without a node)"
+                  : TitleOf(cost)]
+          .ns += cost.ns;
+      continue;
+    }
+    TypeTotal& total = by_type[cost.nodes[0]->node->type];
     total.ns += cost.ns;
-    ++total.count;
+    total.nodes += counted.insert(cost.nodes[0]).second ? 1 : 0;
   }
   std::vector<TypeTotal> totals;
   totals.reserve(by_type.size());

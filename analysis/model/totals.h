@@ -1,4 +1,4 @@
-// A mean inference's time, added up by where it ran and by operator type.
+// A typical inference's time, added up by where it ran and by operator type.
 
 #ifndef OPSCOPE_ANALYSIS_MODEL_TOTALS_H_
 #define OPSCOPE_ANALYSIS_MODEL_TOTALS_H_
@@ -24,7 +24,8 @@ std::vector<Owner> OwnersOf(const ModelSummary& summary, const Costs& costs);
 
 struct TypeTotal {
   std::string type;
-  size_t count = 0;
+  // Those with a time; 0 for work that has no node.
+  size_t nodes = 0;
   double ns = 0;
 };
 

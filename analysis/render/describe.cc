@@ -114,16 +114,22 @@ std::string DescribeRejections(const NodeSummary& node) {
   return text;
 }
 
-std::string DescribeShapes(const NodeSummary& node) {
-  const auto& tensors = node.graph->tensors;
-  std::string text;
+std::string DescribeShapes(const NodeSummary& node, const LiveShapes& shapes) {
+  std::vector<std::string> parts;
+  bool knows_any = false;
+  const auto add = [&](int32_t tensor) {
+    const std::vector<int32_t>* shape = shapes.Find(node.subgraph, tensor);
+    parts.push_back(shape != nullptr ? FormatShape(*shape) : "?");
+    knows_any = knows_any || shape != nullptr;
+  };
   for (const int32_t input : node.node->inputs) {
-    if (input < 0 || tensors[input]->constant) continue;
-    text = FormatShape(tensors[input]->shape) + " -> ";
+    if (input < 0 || node.graph->tensors[input]->constant) continue;
+    add(input);
     break;
   }
-  if (node.node->outputs.empty() || node.node->outputs[0] < 0) return text;
-  return text + FormatShape(tensors[node.node->outputs[0]]->shape);
+  if (!node.node->outputs.empty() && node.node->outputs[0] >= 0)
+    add(node.node->outputs[0]);
+  return knows_any ? fmt::format("{}", fmt::join(parts, " -> ")) : "";
 }
 
 std::string DescribePlan(const report::ModelT& model,

@@ -10,6 +10,7 @@
 #include "opscope/analysis/findings/audit.h"
 #include "opscope/analysis/model/costs.h"
 #include "opscope/analysis/model/summary.h"
+#include "opscope/analysis/model/workloads.h"
 
 namespace opscope::analysis {
 
@@ -47,8 +48,8 @@ std::string DescribeNodes(const std::vector<const NodeSummary*>& nodes);
 std::string DescribeRejections(const NodeSummary& node);
 
 // "1x64x64x24 -> 1x64x64x28": its first computed input and its first output,
-// as the model declares them.
-std::string DescribeShapes(const NodeSummary& node);
+// with "?" for one that is unknown, or empty if both are.
+std::string DescribeShapes(const NodeSummary& node, const LiveShapes& shapes);
 
 // "subgraph 1, inputs 1x8, XNNPACK + CPU".
 std::string DescribePlan(const report::ModelT& model,

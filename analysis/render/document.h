@@ -75,8 +75,10 @@ class Document {
 
   virtual std::string Finish() = 0;
 
- protected:
+  // How much of a list it shows.
   virtual size_t top() const { return SIZE_MAX; }
+
+ protected:
   virtual void Omitted(size_t /*rows*/) {}
 };
 

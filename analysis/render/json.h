@@ -51,6 +51,10 @@ inline std::string Dump(const Json& json, int indent = 2) {
          "\n";
 }
 
+inline Json IndexOrNull(int32_t index) {
+  return index < 0 ? Json() : Json(index);
+}
+
 }  // namespace opscope::analysis
 
 #endif  // OPSCOPE_ANALYSIS_RENDER_JSON_H_

@@ -6,6 +6,7 @@
 #include "opscope/analysis/render/format.h"
 #include "opscope/analysis/render/json.h"
 #include "opscope/analysis/render/render.h"
+#include "opscope/analysis/render/workload_view.h"
 #include "opscope/analysis/trace/pipeline_view.h"
 #include "opscope/report/series.h"
 
@@ -15,8 +16,6 @@ namespace {
 using report::EventKind;
 using report::Percentile;
 using report::SeriesT;
-
-Json IndexOrNull(int32_t index) { return index < 0 ? Json() : Json(index); }
 
 void AddTime(const SeriesT* series, const char* total_key, Json& json) {
   json["count"] = series != nullptr ? Json(series->count) : Json();
@@ -132,11 +131,7 @@ Json PlanJson(const ModelSummary& summary, const report::PlanT& plan) {
       {"entry_subgraph", IndexOrNull(plan.entry_subgraph)},
       {"threads", IndexOrNull(plan.threads)},
       {"xnnpack_threads", IndexOrNull(plan.xnnpack_threads)},
-      {"input_shapes",
-       plan.shapes_vary || plan.entry_subgraph < 0
-           ? Json()
-           : ArrayOf(
-                 plan.inputs, [](const auto& in) { return in->shape; })},
+      {"input_shapes", InputShapesJson(plan)},
       {"count", plan.inferences},
       {"failed", plan.failed}};
   AddPercentiles(plan.latency.get(), json);
@@ -256,6 +251,10 @@ Json ModelJson(const ModelSummary& summary) {
       {"calls", calls},
       {"remainder_ns", OrNull(summary.remainder_ns)},
       {"overhead", OverheadJson(summary.overhead.get())},
+      {"workloads", ArrayOf(WorkloadsOf(model),
+                            [&](const Workload& each) {
+                              return WorkloadJson(model, each);
+                            })},
       {"nodes", ArrayOf(summary.nodes,
                         [&](const auto& n) { return NodeJson(summary, n); })},
       {"partitions", ArrayOf(summary.partitions,

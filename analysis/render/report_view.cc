@@ -6,12 +6,12 @@
 
 #include "opscope/analysis/findings/findings.h"
 #include "opscope/analysis/memory/view.h"
-#include "opscope/analysis/model/totals.h"
-#include "opscope/analysis/render/charts.h"
+#include "opscope/analysis/model/workloads.h"
 #include "opscope/analysis/render/describe.h"
 #include "opscope/analysis/render/diagnosis_view.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/analysis/render/render.h"
+#include "opscope/analysis/render/workload_view.h"
 #include "opscope/analysis/trace/pipeline_view.h"
 #include "opscope/report/series.h"
 
@@ -27,15 +27,15 @@ class ModelView {
         summary_(analysis.summary),
         costs_(analysis.costs),
         audit_(analysis.audit),
-        document_(document) {}
+        document_(document),
+        workloads_(WorkloadsOf(*summary_.model)),
+        over_all_(workloads_.size() > 1 ? ", averaged over all workloads"
+                                        : "") {}
 
   void Show(const report::ReportT& report) {
     document_.Title(summary_.model->name, DescribeSetting(report, summary_));
     document_.Findings(TextsOf(analysis_.findings));
-    Latency();
-    Placement();
-    SlowestOperators();
-    TotalsByType();
+    Workloads();
     ShowDiagnosis(summary_, document_);
     Partitions();
     LeftOnTheCpu();
@@ -61,114 +61,39 @@ class ModelView {
     return ShareCell(costs_.ShareOf(ns));
   }
 
-  void Latency() {
-    std::string title =
-        "Latency of " + FormatCount(summary_.inferences, "inference");
-    if (summary_.failed > 0)
-      title += fmt::format(", {} failed", summary_.failed);
-    const report::SeriesT* latency = summary_.latency.get();
-    if (latency == nullptr) {
-      return document_.Notes({summary_.inferences == 0
-                                  ? "No inference has finished."
-                                  : title + ": unknown, as no start was seen"});
+  void Workloads() {
+    if (workloads_.empty()) return ShowWorkload(summary_, "", document_);
+    // Each entry's first is always shown.
+    std::set<int32_t> entries;
+    size_t shown = 0;
+    for (const Workload& workload : workloads_) {
+      const bool is_first =
+          entries.insert(workload.plans[0]->entry_subgraph).second;
+      if (!is_first && shown >= document_.top()) continue;
+      ShowWorkload(Summarize(*summary_.model, workload.plans), workload.label,
+                   document_);
+      ++shown;
     }
-    Row row;
-    for (const double fraction : {0.5, 0.9, 0.99, 0.0, 1.0}) {
-      row.push_back(DurationCell(Percentile(latency, fraction)));
-    }
-    row.push_back(DurationCell(Percentile(summary_.first.get(), 0.5)));
-    document_.Section(
-        fmt::format("{} (percentiles of the {} after warm-up)", title,
-                    latency->steady_count),
-        {{">p50", ">p90", ">p99", ">min", ">max", ">first"}, {row}});
-    document_.Figure("Latency distribution",
-                     LatencyChart({{"inferences", &summary_}}));
-  }
-
-  void Placement() {
-    Table table = {{"", ">nodes", ">partitions", ">time", ">share"}, {}};
-    for (const Owner& owner : OwnersOf(summary_, costs_)) {
-      table.rows.push_back(
-          {owner.lane,
-           {fmt::format("{} of {}", owner.nodes, summary_.nodes.size()),
-            owner.nodes},
-           owner.partitions > 0 ? CountCell(owner.partitions) : "",
-           DurationCell(owner.ns),
-           Share(owner.ns)});
-    }
-    if (costs_.remainder_ns()) {
-      table.rows.push_back({"remainder", "", "",
-                            DurationCell(costs_.remainder_ns()),
-                            Share(costs_.remainder_ns())});
-    }
-    document_.Section("Where it ran", table);
-    document_.Figure("Placement along the graph",
-                     PlacementChart({{"", &summary_}}));
-  }
-
-  void SlowestOperators() {
-    std::vector<Cost> parts = costs_.parts();
-    if (document_.is_page()) AddUntimedNodes(parts);
-    document_.TopSection(
-        fmt::format("Slowest operators (mean per inference, {})",
-                    costs_.steady() ? "after warm-up" : "warm-up included"),
-        {">share", ">time", ">calls", "on", "operator", "node", "output",
-         "shapes"},
-        parts, [&](const Cost& cost) {
-          const NodeSummary* node =
-              cost.nodes.empty() ? nullptr : cost.nodes[0];
-          const bool timed = cost.calls > 0;
-          return Row{
-              timed ? Share(cost.ns) : "",
-              timed ? DurationCell(cost.ns) : "",
-              {timed && cost.calls != 1 ? fmt::format("{:.4g}", cost.calls)
-                                        : "",
-               cost.calls},
-              timed || node == nullptr ? LaneOf(cost) : LaneOf(summary_, *node),
-              document_.is_page() && cost.kernel != nullptr && node != nullptr
-                  ? node->node->type + ": " + TitleOf(cost)
-                  : TitleOf(cost),
-              NodeLabelsOf(cost),
-              node != nullptr ? node->name() : "",
-              node != nullptr ? DescribeShapes(*node) : ""};
-        });
-  }
-
-  // So that a search finds every node, also one with no time of its own.
-  void AddUntimedNodes(std::vector<Cost>& parts) const {
-    std::set<const NodeSummary*> shown;
-    for (const Cost& cost : parts) {
-      if (!cost.nodes.empty()) shown.insert(cost.nodes[0]);
-    }
-    for (const NodeSummary& node : summary_.nodes) {
-      if (shown.count(&node) > 0) continue;
-      Cost& untimed = parts.emplace_back();
-      untimed.type = node.node->type;
-      untimed.nodes = {&node};
-    }
-  }
-
-  void TotalsByType() {
-    document_.TopSection("Totals by type",
-                         {">share", ">time", ">count", "type"},
-                         TotalsByTypeOf(costs_), [&](const TypeTotal& total) {
-                           return Row{Share(total.ns), DurationCell(total.ns),
-                                      CountCell(total.count), total.type};
-                         });
+    if (shown == workloads_.size()) return;
+    document_.Notes(
+        {fmt::format("Not shown: {}; raise --top.",
+                     FormatCount(workloads_.size() - shown, "more workload"))});
   }
 
   void Partitions() {
     std::vector<const PartitionSummary*> partitions;
     partitions.reserve(summary_.partitions.size());
-    for (const auto& partition : summary_.partitions)
-      partitions.push_back(&partition);
+    for (const auto& partition : summary_.partitions) {
+      if (partition.time == nullptr || partition.time->count > 0)
+        partitions.push_back(&partition);
+    }
     std::stable_sort(partitions.begin(), partitions.end(),
                      [&](const auto* a, const auto* b) {
                        return costs_.NsOf(a->time.get()) >
                               costs_.NsOf(b->time.get());
                      });
     document_.TopSection(
-        "Partitions",
+        "Partitions" + over_all_,
         {">share", ">time", "id", "on", ">subgraph", "nodes", ">in", ">out",
          ""},
         partitions, [&](const PartitionSummary* partition) {
@@ -192,9 +117,9 @@ class ModelView {
     if (audit_.delegated_nodes == 0) return;
     document_.TopSection(
         fmt::format("Left on the CPU (delegates cover {} of the nodes and {} "
-                    "of the time)",
+                    "of the time){}",
                     FormatShare(audit_.coverage_by_count),
-                    FormatShare(audit_.coverage_by_time)),
+                    FormatShare(audit_.coverage_by_time), over_all_),
         {">share", ">time", "operator", "node", "output", "why"},
         audit_.cpu_nodes, [&](const NodeSummary* node) {
           const std::optional<double> ns = costs_.NsOf(node->time.get());
@@ -248,8 +173,7 @@ class ModelView {
   void Plans() {
     if (summary_.plans.size() < 2) return;
     document_.TopSection(
-        "Plans (the figures above are their sum)",
-        {">inferences", ">p50", ">p99", "plan"}, summary_.plans,
+        "Plans", {">inferences", ">p50", ">p99", "plan"}, summary_.plans,
         [&](const report::PlanT* plan) {
           return Row{CountCell(plan->inferences),
                      DurationCell(Percentile(plan->latency.get(), 0.5)),
@@ -280,6 +204,9 @@ class ModelView {
   const Costs& costs_;
   const Audit& audit_;
   Document& document_;
+  const std::vector<Workload> workloads_;
+  // Ends the title of a table that pools them.
+  const std::string over_all_;
 };
 
 void ShowWindow(const report::ReportT& report, Document& document) {

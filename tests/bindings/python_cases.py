@@ -146,6 +146,17 @@ def test_signatures_are_named_and_their_calls_marked():
     assert entry["calls"]["count"] == 5
 
 
+def test_a_signature_that_ran_only_in_warm_up_is_a_cold_workload():
+    interpreter = opscope.Interpreter(str(model("signatures")), **CPU)
+    infer(interpreter, runs=5)
+    interpreter.get_signature_runner("long")(in0=np.zeros((1, 4), np.float32))
+    short, long = interpreter.monitor.report().models[0].workloads
+    assert (short.signature, short.count, short.cold) == ("short", 5, False)
+    assert (long.signature, long.count, long.cold) == ("long", 1, True)
+    assert [(row.type, row.lane) for row in long.operators] == [("ADD", "CPU")] * 5
+    assert "long: Slowest operators (cold" in str(interpreter.monitor.table())
+
+
 def test_errors_stay_the_runtimes_own():
     with pytest.raises(RuntimeError, match="unresolved custom op"):
         infer(opscope.Interpreter(str(model("custom"))))

@@ -14,11 +14,13 @@ from programs import BUILD, App, as_json
 HERE = Path(__file__).parent
 # Wording and conclusions may improve; measurements may not change.
 PROSE = {"text", "description", "findings", "blind_spots", "cause"}
+# A share and a ranking by typical time; the times behind them are held below.
+ESTIMATES = {"coverage_by_time", "cpu_nodes"}
 
 
 def assert_contains(actual, recorded, where=""):
     if isinstance(recorded, dict):
-        for key in recorded.keys() - PROSE:
+        for key in recorded.keys() - PROSE - ESTIMATES:
             assert_contains(actual[key], recorded[key], f"{where}.{key}")
     elif isinstance(recorded, list):
         for i, pair in enumerate(zip(actual, recorded, strict=True)):
@@ -39,7 +41,12 @@ def test_the_abi_is_the_recorded_one():
 @pytest.mark.parametrize("name", ["format-1-profile", "format-1-window"])
 def test_a_released_report_opens_whole(name):
     recorded = json.loads((HERE / f"{name}.json").read_text())
-    assert_contains(as_json("report", HERE / f"{name}.report"), recorded)
+    actual = as_json("report", HERE / f"{name}.report")
+    assert_contains(actual, recorded)
+    for pair in zip(actual["models"], recorded["models"], strict=True):
+        now, then = (entry["audit"] for entry in pair)
+        assert sorted(map(str, now["cpu_nodes"])) == sorted(map(str, then["cpu_nodes"]))
+        assert (now["coverage_by_time"] is None) == (then["coverage_by_time"] is None)
 
 
 @pytest.mark.parametrize("sent", [0, 1])

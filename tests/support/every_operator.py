@@ -4,9 +4,10 @@ import numpy as np
 from model_builder import Model
 
 SHAPE = [1, 8, 8, 8]
-UNARY = """ELU HARD_SWISH LOGISTIC RELU RELU6 RELU_N1_TO_1 TANH""".split()
-FLOAT_UNARY = """ABS CEIL COS EXP FLOOR LOG NEG ROUND RSQRT SIN SQRT SQUARE""".split()
-BINARY = """ADD MAXIMUM MINIMUM MUL SQUARED_DIFFERENCE SUB""".split()
+UNARY = ["ELU", "HARD_SWISH", "LOGISTIC", "RELU", "RELU6", "RELU_N1_TO_1", "TANH"]
+FLOAT_UNARY = ["ABS", "CEIL", "COS", "EXP", "FLOOR", "LOG"]
+FLOAT_UNARY += ["NEG", "ROUND", "RSQRT", "SIN", "SQRT", "SQUARE"]
+BINARY = ["ADD", "MAXIMUM", "MINIMUM", "MUL", "SQUARED_DIFFERENCE", "SUB"]
 POOL = {"filterWidth": 2, "filterHeight": 2, "strideW": 1, "strideH": 1}
 STRIDES = {"strideW": 1, "strideH": 1}
 

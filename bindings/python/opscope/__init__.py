@@ -15,7 +15,18 @@ from ._client import Client, Crash
 from ._monitor import Delegate, Monitor
 from ._native import LIBRARY_PATH, library
 from ._pipeline import Pipeline, Stage, Stream
-from ._report import Finding, Inferences, Kernel, Model, Node, Partition, Report, Table
+from ._report import (
+    Finding,
+    Inferences,
+    Kernel,
+    Model,
+    Node,
+    Operator,
+    Partition,
+    Report,
+    Table,
+    Workload,
+)
 
 if TYPE_CHECKING:
     from ._interpreter import Interpreter as Interpreter
@@ -33,12 +44,14 @@ __all__ = [
     "Model",
     "Monitor",
     "Node",
+    "Operator",
     "Partition",
     "Pipeline",
     "Report",
     "Stage",
     "Stream",
     "Table",
+    "Workload",
 ]
 
 

@@ -69,6 +69,37 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Operator:
+    """A node, a kernel, or what else a partition spends, per inference."""
+
+    subgraph: int
+    nodes: list[int]
+    type: str
+    kernel: str | None
+    name: str | None
+    lane: str
+    calls: float
+    typical_ns: int
+    share: float | None
+
+
+@dataclass(frozen=True)
+class Workload(_Timed):
+    """A signature with its input shapes."""
+
+    signature: str | None
+    entry_subgraph: int | None
+    input_shapes: list[list[int]] | None
+    count: int
+    cold: bool
+    typical_ns: int | None
+    remainder_ns: int | None
+    stalls_ns: int | None
+    attributed_share: float | None
+    operators: list[Operator] = dataclasses.field(repr=False)
+
+
+@dataclass(frozen=True)
 class Model:
     name: str
     runtime_version: str | None
@@ -76,6 +107,7 @@ class Model:
     blind_spots: list[str]
     inferences: Inferences
     remainder_ns: int | None
+    workloads: list[Workload]
     nodes: list[Node] = dataclasses.field(repr=False)
     partitions: list[Partition] = dataclasses.field(repr=False)
 
@@ -91,6 +123,14 @@ def _build_model(entry: dict[str, Any]) -> Model:
         entry,
         findings=[_build(Finding, finding) for finding in entry["findings"]],
         inferences=_build(Inferences, entry["inferences"]),
+        workloads=[
+            _build(
+                Workload,
+                workload,
+                operators=[_build(Operator, row) for row in workload["operators"]],
+            )
+            for workload in entry["workloads"]
+        ],
         nodes=[_build(Node, node) for node in entry["nodes"]],
         partitions=[
             _build(

@@ -1,0 +1,48 @@
+// What the app asked a model to do: a signature and its input shapes.
+
+#ifndef OPSCOPE_ANALYSIS_MODEL_WORKLOADS_H_
+#define OPSCOPE_ANALYSIS_MODEL_WORKLOADS_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "opscope/analysis/model/summary.h"
+
+namespace opscope::analysis {
+
+struct Workload {
+  // Empty if no route knew it.
+  std::string signature;
+  // What tells it from the model's other workloads, such as "decode" or
+  // "encode, inputs 1x8". Empty for the only one, unless that has a name.
+  std::string label;
+  // At least one; they differ in placement, threads or runtime.
+  std::vector<const report::PlanT*> plans;
+};
+
+// Those with inferences, by entry, and then with the most time first. They
+// point into the model.
+std::vector<Workload> WorkloadsOf(const report::ModelT& model);
+
+// The shapes that tensors had as a workload ran.
+class LiveShapes {
+ public:
+  // `summary` is of one workload, and must outlive this.
+  explicit LiveShapes(const ModelSummary& summary);
+
+  // Null if it is unknown, as it is inside a partition whose inputs were
+  // resized.
+  const std::vector<int32_t>* Find(int32_t subgraph, int32_t tensor) const;
+
+ private:
+  const report::ModelT& model_;
+  std::map<std::pair<int32_t, int32_t>, const std::vector<int32_t>*> seen_;
+  bool is_resized_ = false;
+};
+
+}  // namespace opscope::analysis
+
+#endif  // OPSCOPE_ANALYSIS_MODEL_WORKLOADS_H_

@@ -1,0 +1,217 @@
+#include "opscope/analysis/render/workload_view.h"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <vector>
+
+#include "opscope/analysis/model/costs.h"
+#include "opscope/analysis/model/totals.h"
+#include "opscope/analysis/render/charts.h"
+#include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
+#include "opscope/report/series.h"
+#include "opscope/runtime/names.h"
+
+namespace opscope::analysis {
+namespace {
+
+using report::Percentile;
+
+// XNNPACK reports whole microseconds.
+Cell TimeCell(const Cost& cost) {
+  constexpr double kResolutionNs = 1000;
+  const bool is_too_short =
+      cost.kind == Cost::Kind::kKernel && cost.ns < kResolutionNs &&
+      cost.partition->partition.delegate == runtime::kXnnpackDelegate;
+  return is_too_short ? Cell("<1 us", cost.ns) : DurationCell(cost.ns);
+}
+
+class WorkloadView {
+ public:
+  WorkloadView(const ModelSummary& summary, const std::string& label,
+               Document& document)
+      : summary_(summary),
+        costs_(summary),
+        prefix_(label.empty() ? "" : label + ": "),
+        document_(document) {}
+
+  void Show() {
+    Latency();
+    Placement();
+    SlowestOperators();
+    TotalsByType();
+  }
+
+ private:
+  Cell Share(std::optional<double> ns) const {
+    return ShareCell(costs_.ShareOf(ns));
+  }
+
+  void Latency() {
+    std::string title =
+        prefix_ + "Latency of " + FormatCount(summary_.inferences, "inference");
+    if (summary_.failed > 0)
+      title += fmt::format(", {} failed", summary_.failed);
+    const report::SeriesT* latency = summary_.latency.get();
+    if (latency == nullptr) {
+      return document_.Notes({summary_.inferences == 0
+                                  ? "No inference has finished."
+                                  : title + ": unknown, as no start was seen"});
+    }
+    Row row;
+    for (const double fraction : {0.5, 0.9, 0.99, 0.0, 1.0}) {
+      row.push_back(DurationCell(Percentile(latency, fraction)));
+    }
+    // An interpreter's first inference is in only one of its workloads.
+    const auto first = Percentile(summary_.first.get(), 0.5);
+    row.push_back(first || prefix_.empty() ? DurationCell(first) : "");
+    document_.Section(
+        fmt::format("{} (percentiles of the {} after warm-up)", title,
+                    latency->steady_count),
+        {{">p50", ">p90", ">p99", ">min", ">max", ">first"}, {row}});
+    document_.Figure(prefix_ + "Latency distribution",
+                     LatencyChart({{"inferences", &summary_}}));
+  }
+
+  void Placement() {
+    Table table = {{"", ">nodes", ">partitions", ">time", ">share"}, {}};
+    for (const Owner& owner : OwnersOf(summary_, costs_)) {
+      table.rows.push_back(
+          {owner.lane,
+           {fmt::format("{} of {}", owner.nodes, summary_.nodes.size()),
+            owner.nodes},
+           owner.partitions > 0 ? CountCell(owner.partitions) : "",
+           DurationCell(owner.ns),
+           Share(owner.ns)});
+    }
+    if (costs_.remainder_ns()) {
+      table.rows.push_back({"remainder", "", "",
+                            DurationCell(costs_.remainder_ns()),
+                            Share(costs_.remainder_ns())});
+    }
+    if (costs_.stalls_ns() > 0) {
+      table.rows.push_back(
+          {"stalls", "", "", DurationCell(costs_.stalls_ns()), ""});
+    }
+    document_.Section(prefix_ + "Where it ran", table);
+    document_.Figure(prefix_ + "Placement along the graph",
+                     PlacementChart({{"", &summary_}}));
+  }
+
+  void SlowestOperators() {
+    std::vector<Cost> parts = costs_.parts();
+    if (document_.is_page()) AddUntimedNodes(parts);
+    const std::optional<double> attributed = costs_.AttributedShare();
+    const LiveShapes shapes(summary_);
+    document_.TopSection(
+        fmt::format("{}Slowest operators ({}{})", prefix_,
+                    costs_.steady() ? "typical time per inference"
+                                    : "cold: mean per inference, in warm-up",
+                    attributed ? fmt::format("; {} of kernel time has a node",
+                                             FormatShare(attributed))
+                               : ""),
+        {">share", ">time", ">calls", "on", "operator", "node", "output",
+         "shapes"},
+        parts, [&](const Cost& cost) {
+          const NodeSummary* node =
+              cost.nodes.empty() ? nullptr : cost.nodes[0];
+          const bool timed = cost.calls > 0;
+          return Row{
+              timed ? Share(cost.ns) : "",
+              timed ? TimeCell(cost) : "",
+              {timed && cost.calls != 1 ? fmt::format("{:.4g}", cost.calls)
+                                        : "",
+               cost.calls},
+              timed || node == nullptr ? LaneOf(cost) : LaneOf(summary_, *node),
+              document_.is_page() && cost.kernel != nullptr && node != nullptr
+                  ? node->node->type + ": " + TitleOf(cost)
+                  : TitleOf(cost),
+              NodeLabelsOf(cost),
+              node != nullptr ? node->name() : "",
+              node != nullptr ? DescribeShapes(*node, shapes) : ""};
+        });
+  }
+
+  // So that a search finds every node, also one with no time of its own.
+  void AddUntimedNodes(std::vector<Cost>& parts) const {
+    std::set<const NodeSummary*> shown;
+    for (const Cost& cost : parts) {
+      if (!cost.nodes.empty()) shown.insert(cost.nodes[0]);
+    }
+    for (const NodeSummary& node : summary_.nodes) {
+      if (shown.count(&node) > 0) continue;
+      Cost& untimed = parts.emplace_back();
+      untimed.type = node.node->type;
+      untimed.nodes = {&node};
+    }
+  }
+
+  void TotalsByType() {
+    document_.TopSection(
+        prefix_ + "Totals by type", {">share", ">time", ">nodes", "type"},
+        TotalsByTypeOf(costs_), [&](const TypeTotal& total) {
+          return Row{
+              Share(total.ns),
+              total.ns == 0 ? Cell("<1 us each", 0) : DurationCell(total.ns),
+              total.nodes > 0 ? CountCell(total.nodes) : "", total.type};
+        });
+  }
+
+  const ModelSummary& summary_;
+  const Costs costs_;
+  const std::string prefix_;
+  Document& document_;
+};
+
+Json OperatorJson(const Costs& costs, const Cost& cost) {
+  const NodeSummary* main = cost.nodes.empty() ? nullptr : cost.nodes[0];
+  return {
+      {"subgraph", main != nullptr ? main->subgraph : cost.partition->subgraph},
+      {"nodes", ArrayOf(cost.nodes,
+                        [](const NodeSummary* node) { return node->index; })},
+      {"type", main != nullptr ? main->node->type : TitleOf(cost)},
+      {"kernel", cost.kernel != nullptr ? Json(cost.kernel->name) : Json()},
+      {"name", main != nullptr ? Json(main->name()) : Json()},
+      {"lane", LaneOf(cost)},
+      {"calls", cost.calls},
+      {"typical_ns", Rounded(cost.ns)},
+      {"share", OrNull(costs.ShareOf(cost.ns))}};
+}
+
+}  // namespace
+
+void ShowWorkload(const ModelSummary& summary, const std::string& label,
+                  Document& document) {
+  WorkloadView(summary, label, document).Show();
+}
+
+Json WorkloadJson(const report::ModelT& model, const Workload& workload) {
+  const ModelSummary summary = Summarize(model, workload.plans);
+  const Costs costs(summary);
+  const report::PlanT& plan = *workload.plans[0];
+  const auto if_timed = [&](double ns) {
+    return costs.inference_ns() ? Json(Rounded(ns)) : Json();
+  };
+  Json json = {{"signature", OrNull(workload.signature)},
+               {"entry_subgraph", IndexOrNull(plan.entry_subgraph)},
+               {"input_shapes", InputShapesJson(plan)},
+               {"count", summary.inferences},
+               {"cold", summary.detailed.count() > 0 && !costs.steady()},
+               {"typical_ns", if_timed(costs.inference_ns().value_or(0))},
+               {"remainder_ns", if_timed(costs.remainder_ns().value_or(0))},
+               {"stalls_ns", if_timed(costs.stalls_ns())},
+               {"attributed_share", OrNull(costs.AttributedShare())},
+               {"operators", ArrayOf(costs.parts(), [&](const Cost& cost) {
+                  return OperatorJson(costs, cost);
+                })}};
+  AddPercentiles(summary.latency.get(), json);
+  return json;
+}
+
+Json InputShapesJson(const report::PlanT& plan) {
+  if (plan.shapes_vary || plan.entry_subgraph < 0) return nullptr;
+  return ArrayOf(plan.inputs, [](const auto& input) { return input->shape; });
+}
+
+}  // namespace opscope::analysis

@@ -1,0 +1,69 @@
+"""One table for each signature and input shape."""
+
+import pytest
+from programs import DEPS, RUNTIMES, as_json, error_of, model, opscope, profile, record
+
+(LITERT,) = DEPS.glob("venv/lib/*/site-packages/ai_edge_litert/libLiteRt.so")
+
+
+def names(entry):
+    return [workload["signature"] for workload in entry["workloads"]]
+
+
+@pytest.mark.parametrize(
+    "runtime",
+    [RUNTIMES["2.12"], RUNTIMES["2.21"], LITERT],
+    ids=["2.12", "2.21", "litert"],
+)
+def test_every_signature_runs_and_has_only_its_own_nodes(runtime):
+    entry = profile(model("signatures"), "--runtime", runtime, "--delegate=none")
+    assert names(entry) == ["short", "long"]
+    for subgraph, nodes in (0, 1), (1, 5):
+        workload = entry["workloads"][subgraph]
+        assert (workload["count"], workload["cold"]) == (6, False)
+        ran = sorted((row["subgraph"], *row["nodes"]) for row in workload["operators"])
+        assert ran == [(subgraph, node) for node in range(nodes)]
+
+
+def test_a_signature_or_a_shape_chooses_one():
+    assert names(profile(model("signatures"), "--signature=long")) == ["long"]
+    assert names(profile(model("signatures"), "--shape=1x4")) == ["short"]
+
+
+def test_signatures_share_the_time_limit():
+    entry = profile(model("signatures"), "--time-limit=0.2", runs=10**9)
+    assert names(entry) == ["short", "long"]
+
+
+def test_the_rows_add_up_to_the_typical_inference():
+    entry = profile(model("transformer"), runs=10)
+    assert names(entry) == ["prefill", "decode"]
+    for workload in entry["workloads"]:
+        rows = workload["operators"]
+        total = sum(row["typical_ns"] for row in rows) + workload["remainder_ns"]
+        assert total == pytest.approx(workload["typical_ns"], abs=len(rows))
+        assert workload["attributed_share"] == 1
+        assert sum(row["type"] == "FULLY_CONNECTED" for row in rows) == 36
+
+
+def test_the_text_names_each_signature_and_shows_no_zero_time():
+    text = opscope("profile", model("signatures"), "--runs=20").stdout
+    assert "short: Slowest operators" in text and "long: Slowest operators" in text
+    assert "1 of 1" in text and "5 of 5" in text
+    assert " 0 ns " not in text
+
+
+@pytest.mark.parametrize("delegate", ["none", "xnnpack"])
+def test_the_shapes_are_those_that_ran(delegate):
+    options = "--signature=long", "--shape=7x4", "--delegate", delegate
+    text = opscope("profile", model("signatures"), *options).stdout
+    assert "7x4 -> " in text and "1x4" not in text
+
+
+def test_report_keeps_one_signature(tmp_path):
+    path = record(tmp_path / "both.opscope", "signatures")
+    (entry,) = as_json("report", path, "--signature=long")["models"]
+    assert (names(entry), entry["inferences"]["count"]) == (["long"], 6)
+    for kind in "text", "html", "csv", "model-explorer":
+        assert opscope("report", path, "--signature=long", "--format", kind).stdout
+    assert "has long, short" in error_of("report", path, "--signature=x")
