@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 #include <vector>
 
@@ -15,6 +16,20 @@
 namespace opscope::analysis {
 
 using report::EventKind;
+
+namespace {
+
+// LiteRT counts from 1.0 again, and opscope runs on no TFLite before 2.12.
+const char* RuntimeNameOf(const std::string& version) {
+  constexpr int kOldestTfLite = 12;
+  const bool is_litert =
+      version.rfind("1.", 0) == 0 ||
+      (version.rfind("2.", 0) == 0 &&
+       std::strtol(version.c_str() + 2, nullptr, 10) < kOldestTfLite);
+  return is_litert ? "LiteRT" : "TFLite";
+}
+
+}  // namespace
 
 std::string ShortDelegateName(std::string_view delegate) {
   if (delegate == runtime::kXnnpackDelegate) return "XNNPACK";
@@ -77,8 +92,9 @@ std::string DescribeSetting(const report::ReportT& report,
                             const ModelSummary& summary) {
   const std::string& version = summary.model->version;
   return fmt::format(
-      "{}TFLite {} on {}",
+      "{}{} {} on {}",
       version.empty() ? "" : fmt::format("version {}, ", version),
+      RuntimeNameOf(summary.runtime_version),
       summary.runtime_version.empty() ? "of unknown version"
                                       : summary.runtime_version,
       DescribeDevices(report));

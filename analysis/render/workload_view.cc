@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "opscope/analysis/model/costs.h"
+#include "opscope/analysis/model/modules.h"
 #include "opscope/analysis/model/totals.h"
 #include "opscope/analysis/render/charts.h"
 #include "opscope/analysis/render/describe.h"
@@ -27,12 +28,17 @@ Cell TimeCell(const Cost& cost) {
   return is_too_short ? Cell("<1 us", cost.ns) : DurationCell(cost.ns);
 }
 
+Cell TotalCell(double ns) {
+  return ns == 0 ? Cell("<1 us each", 0) : DurationCell(ns);
+}
+
 class WorkloadView {
  public:
   WorkloadView(const ModelSummary& summary, const std::string& label,
                Document& document)
       : summary_(summary),
         costs_(summary),
+        modules_(summary, costs_),
         prefix_(label.empty() ? "" : label + ": "),
         document_(document) {}
 
@@ -40,6 +46,8 @@ class WorkloadView {
     Latency();
     Placement();
     SlowestOperators();
+    ModuleTree();
+    Roles();
     TotalsByType();
   }
 
@@ -111,11 +119,12 @@ class WorkloadView {
                     attributed ? fmt::format("; {} of kernel time has a node",
                                              FormatShare(attributed))
                                : ""),
-        {">share", ">time", ">calls", "on", "operator", "node", "output",
-         "shapes"},
+        {">share", ">time", ">calls", "on", "operator", "node", "module",
+         "output", "shapes"},
         parts, [&](const Cost& cost) {
           const NodeSummary* node =
               cost.nodes.empty() ? nullptr : cost.nodes[0];
+          const std::string& module = modules_.PathOf(cost);
           const bool timed = cost.calls > 0;
           return Row{
               timed ? Share(cost.ns) : "",
@@ -128,7 +137,10 @@ class WorkloadView {
                   ? node->node->type + ": " + TitleOf(cost)
                   : TitleOf(cost),
               NodeLabelsOf(cost),
-              node != nullptr ? node->name() : "",
+              module,
+              node != nullptr && (module.empty() || document_.is_page())
+                  ? node->name()
+                  : "",
               node != nullptr ? DescribeShapes(*node, shapes) : ""};
         });
   }
@@ -147,24 +159,47 @@ class WorkloadView {
     }
   }
 
+  void ModuleTree() {
+    if (modules_.tree().empty()) return;
+    document_.TopSection(
+        fmt::format("{}Time by module ({} is in none that the names tell)",
+                    prefix_,
+                    FormatShare(costs_.ShareOf(modules_.outside_ns()))),
+        {">share", ">time", "module"}, modules_.Outline(document_.top()),
+        [&](const Modules::Total& total) {
+          const size_t depth = document_.is_page() ? 0 : total.depth;
+          return Row{Share(total.ns), TotalCell(total.ns),
+                     std::string(2 * depth, ' ') + total.path};
+        });
+  }
+
+  void Roles() {
+    document_.TopSection(prefix_ + "Totals by role",
+                         {">share", ">time", ">modules", "role"},
+                         modules_.roles(), [&](const Modules::Total& total) {
+                           return Row{Share(total.ns), TotalCell(total.ns),
+                                      CountCell(total.modules), total.path};
+                         });
+  }
+
   void TotalsByType() {
     document_.TopSection(
         prefix_ + "Totals by type", {">share", ">time", ">nodes", "type"},
         TotalsByTypeOf(costs_), [&](const TypeTotal& total) {
-          return Row{
-              Share(total.ns),
-              total.ns == 0 ? Cell("<1 us each", 0) : DurationCell(total.ns),
-              total.nodes > 0 ? CountCell(total.nodes) : "", total.type};
+          return Row{Share(total.ns), TotalCell(total.ns),
+                     total.nodes > 0 ? CountCell(total.nodes) : "", total.type};
         });
   }
 
   const ModelSummary& summary_;
   const Costs costs_;
+  const Modules modules_;
   const std::string prefix_;
   Document& document_;
 };
 
-Json OperatorJson(const Costs& costs, const Cost& cost) {
+Json OperatorJson(const Costs& costs, const Modules& modules,
+                  const Cost& cost) {
   const NodeSummary* main = cost.nodes.empty() ? nullptr : cost.nodes[0];
   return {
       {"subgraph", main != nullptr ? main->subgraph : cost.partition->subgraph},
@@ -174,6 +209,7 @@ Json OperatorJson(const Costs& costs, const Cost& cost) {
       {"kernel", cost.kernel != nullptr ? Json(cost.kernel->name) : Json()},
       {"name", main != nullptr ? Json(main->name()) : Json()},
       {"lane", LaneOf(cost)},
+      {"module", OrNull(modules.PathOf(cost))},
       {"calls", cost.calls},
       {"typical_ns", Rounded(cost.ns)},
       {"share", OrNull(costs.ShareOf(cost.ns))}};
@@ -189,6 +225,7 @@ void ShowWorkload(const ModelSummary& summary, const std::string& label,
 Json WorkloadJson(const report::ModelT& model, const Workload& workload) {
   const ModelSummary summary = Summarize(model, workload.plans);
   const Costs costs(summary);
+  const Modules modules(summary, costs);
   const report::PlanT& plan = *workload.plans[0];
   const auto if_timed = [&](double ns) {
     return costs.inference_ns() ? Json(Rounded(ns)) : Json();
@@ -203,8 +240,15 @@ Json WorkloadJson(const report::ModelT& model, const Workload& workload) {
                {"stalls_ns", if_timed(costs.stalls_ns())},
                {"attributed_share", OrNull(costs.AttributedShare())},
                {"operators", ArrayOf(costs.parts(), [&](const Cost& cost) {
-                  return OperatorJson(costs, cost);
+                  return OperatorJson(costs, modules, cost);
                 })}};
+  const auto total_json = [&](const Modules::Total& total) {
+    return Json{{"path", total.path},
+                {"typical_ns", Rounded(total.ns)},
+                {"share", OrNull(costs.ShareOf(total.ns))}};
+  };
+  json["modules"] = ArrayOf(modules.tree(), total_json);
+  json["roles"] = ArrayOf(modules.roles(), total_json);
   AddPercentiles(summary.latency.get(), json);
   return json;
 }

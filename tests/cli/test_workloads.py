@@ -60,6 +60,11 @@ def test_the_shapes_are_those_that_ran(delegate):
     assert "7x4 -> " in text and "1x4" not in text
 
 
+def test_litert_is_called_by_its_name():
+    text = opscope("profile", model("three"), "--runtime", LITERT).stdout
+    assert "LiteRT 2.4.1 on " in text
+
+
 def test_report_keeps_one_signature(tmp_path):
     path = record(tmp_path / "both.opscope", "signatures")
     (entry,) = as_json("report", path, "--signature=long")["models"]

@@ -78,7 +78,15 @@ class Operator:
     kernel: str | None
     name: str | None
     lane: str
+    module: str | None
     calls: float
+    typical_ns: int
+    share: float | None
+
+
+@dataclass(frozen=True)
+class Module:
+    path: str
     typical_ns: int
     share: float | None
 
@@ -97,6 +105,8 @@ class Workload(_Timed):
     stalls_ns: int | None
     attributed_share: float | None
     operators: list[Operator] = dataclasses.field(repr=False)
+    modules: list[Module] = dataclasses.field(repr=False)
+    roles: list[Module] = dataclasses.field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -128,6 +138,8 @@ def _build_model(entry: dict[str, Any]) -> Model:
                 Workload,
                 workload,
                 operators=[_build(Operator, row) for row in workload["operators"]],
+                modules=[_build(Module, row) for row in workload["modules"]],
+                roles=[_build(Module, row) for row in workload["roles"]],
             )
             for workload in entry["workloads"]
         ],
