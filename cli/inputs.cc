@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <filesystem>
@@ -89,6 +90,15 @@ std::string StringsFor(const runtime::Tensor& tensor, const std::string& text) {
   return PackStrings(text, static_cast<int32_t>(count));
 }
 
+// An array may be flat, or leave out a batch dimension of 1.
+bool Fits(const std::vector<int32_t>& array,
+          const std::vector<int32_t>& input) {
+  return array.size() <= 1 || array == input ||
+         (!input.empty() && input[0] == 1 &&
+          std::equal(array.begin(), array.end(), input.begin() + 1,
+                     input.end()));
+}
+
 std::string ReadInput(const std::string& path, size_t input, bool has_shape,
                       ModelInputs& model) {
   std::error_code unsized;
@@ -106,10 +116,12 @@ std::string ReadInput(const std::string& path, size_t input, bool has_shape,
           "{} holds {}, but the input {} is {}. Save it with astype('{}').",
           path, array.type, name, type, type);
     }
-    // An array may leave out the batch dimension, or be flat.
-    if (!has_shape &&
-        array.shape.size() == ShapeOf(model.Input(input)).size()) {
+    if (!has_shape && array.shape.size() == ShapeOf(model.Input(input)).size())
       model.Resize(input, array.shape);
+    const std::vector<int32_t> shape = ShapeOf(model.Input(input));
+    if (!Fits(array.shape, shape)) {
+      throw Error("{} has the shape {}, but the input {} is {}", path,
+                  FormatShape(array.shape), name, FormatShape(shape));
     }
     bytes = std::move(array.bytes);
   }

@@ -109,35 +109,54 @@ class Profile {
                            !options.inputs.files.empty() ||
                            !options.inputs.shapes.empty();
     const std::vector<std::string> keys = run.SignatureKeys();
-    if (is_chosen || keys.size() < 2) return InferOneSignature(run, "");
+    if (is_chosen || keys.size() < 2) {
+      InferRound(run, "", /*is_sampled=*/true);
+      return;
+    }
+    supervisor_.SetSignatures(keys.size());
+    // Each takes its memory before any is sampled, or that would look like a
+    // leak.
+    std::vector<std::string> working;
     for (const std::string& key : keys) {
-      if (supervisor_.is_stopping()) break;
-      supervisor_.StartRound(keys.size());
-      try {
-        run.SwitchTo(key, options.inputs.seed);
-        InferOneSignature(run, " of " + key);
-      } catch (const Error& error) {
-        SetCancellable(nullptr);
-        NoteFailure(fmt::format("signature {}: {}", key, error.what()));
-      }
+      if (InferSignature(run, key, 1, /*is_sampled=*/false))
+        working.push_back(key);
+    }
+    const uint64_t rest = options_.runs.value_or(kDefaultRuns) - 1;
+    for (const std::string& key : working)
+      InferSignature(run, key, rest, /*is_sampled=*/true);
+  }
+
+  // False if it failed.
+  bool InferSignature(Runnable& run, const std::string& key, uint64_t runs,
+                      bool is_sampled) {
+    if (supervisor_.is_stopping()) return false;
+    supervisor_.StartRound(runs);
+    try {
+      run.SwitchTo(key, options_.run.inputs.seed);
+      return InferRound(run, " (signature " + key + ")", is_sampled);
+    } catch (const Error& error) {
+      SetCancellable(nullptr);
+      NoteFailure(fmt::format("signature {}: {}", key, error.what()));
+      return false;
     }
   }
 
-  void InferOneSignature(Runnable& run, const std::string& of_signature) {
+  bool InferRound(Runnable& run, const std::string& which, bool is_sampled) {
     SetCancellable(&run);
     runtime::Status status = runtime::kOk;
-    uint64_t number = 0;
-    for (; status == runtime::kOk && supervisor_.StartInference(); ++number) {
+    while (status == runtime::kOk && supervisor_.StartInference()) {
       status = run.Infer();
-      SampleSystemNowAndThen();
+      if (is_sampled) SampleSystemNowAndThen();
     }
-    monitor_.SampleSystem();  // While the interpreter still holds its memory.
+    // While the interpreter still holds its memory.
+    if (is_sampled) monitor_.SampleSystem();
     SetCancellable(nullptr);
-    if (status == runtime::kOk) return;
+    if (status == runtime::kOk) return true;
     NoteFailure(fmt::format(
         "inference {}{} failed; if random inputs are to blame, give real ones "
         "with --input. The runtime says: {}",
-        number, of_signature, run.TakeMessages()));
+        supervisor_.started(), which, run.TakeMessages()));
+    return false;
   }
 
   // Keeps the first, to tell after the report.

@@ -24,8 +24,8 @@ void OnSignal(int /*signal*/) { interrupted = true; }
 
 }  // namespace
 
-void Supervisor::StartRound(size_t rounds) {
-  rounds_ = rounds;
+void Supervisor::StartRound(uint64_t runs) {
+  round_runs_ = runs;
   started_before_round_ = started_;
 }
 
@@ -33,8 +33,8 @@ bool Supervisor::StartInference() {
   const Clock::time_point now = Clock::now();
   const uint64_t in_round = started_ - started_before_round_;
   if (in_round == 0) round_start_ = now;
-  if (stopping_ || interrupted || in_round == runs_ ||
-      (limit_all_ && (now - round_start_) * rounds_.load() >= limit_)) {
+  if (stopping_ || interrupted || in_round == round_runs_ ||
+      (limit_all_ && (now - round_start_) * signatures_.load() >= limit_)) {
     return false;
   }
   last_start_ = now;

@@ -37,17 +37,19 @@ class Supervisor {
   Result Run(const std::function<void()>& work,
              const std::function<void()>& cancel);
 
-  // For `work`: begins one of so many rounds. Each has all the runs, and its
+  // For `work`, if it runs several signatures: each has all the runs, and its
   // share of the time.
-  void StartRound(size_t rounds);
+  void SetSignatures(size_t count) { signatures_ = count; }
+  // For `work`: allows so many more inferences, of one signature.
+  void StartRound(uint64_t runs);
 
   // For `work`: whether to start another inference. If so, its time runs until
   // the next call.
   bool StartInference();
 
   uint64_t started() const { return started_; }
-  // The runs of all rounds.
-  uint64_t planned() const { return runs_ * rounds_; }
+  // The runs of all signatures.
+  uint64_t planned() const { return runs_ * signatures_; }
   bool is_stopping() const { return stopping_; }
 
  private:
@@ -56,7 +58,8 @@ class Supervisor {
   const uint64_t runs_;
   const std::chrono::duration<double> limit_;
   const bool limit_all_;
-  std::atomic<size_t> rounds_{1};
+  std::atomic<size_t> signatures_{1};
+  uint64_t round_runs_ = runs_;
   uint64_t started_before_round_ = 0;
   Clock::time_point round_start_;
   std::atomic<Clock::time_point> last_start_{};

@@ -92,9 +92,11 @@ void FindDelegateTrouble(Analysis& analysis) {
   }
 }
 
-bool IsControlFlow(const NodeSummary& node) {
+// Its own time is only that of the call; its subgraphs are judged apart.
+bool CallsSubgraphs(const NodeSummary& node) {
   const std::string& type = node.node->type;
-  return type == "WHILE" || type == "IF" || type == "CALL_ONCE";
+  return type == "WHILE" || type == "IF" || type == "CALL_ONCE" ||
+         type == "STABLEHLO_COMPOSITE" || type == "STABLEHLO_WHILE";
 }
 
 std::string Evidence(const Analysis& analysis, const NodeSummary& node) {
@@ -118,7 +120,7 @@ void FindCostlyCpuNodes(Analysis& analysis) {
   std::vector<const NodeSummary*> rest;
   for (const NodeSummary* node : analysis.audit.cpu_nodes) {
     const double ns = costs.NsOf(node->time.get()).value_or(0);
-    if (ns == 0 || IsControlFlow(*node)) continue;
+    if (ns == 0 || CallsSubgraphs(*node)) continue;
     if (costs.ShareOf(ns) < kCostlyShare) {
       rest_ns += ns;
       rest.push_back(node);

@@ -97,6 +97,16 @@ def test_inputs_come_from_raw_and_npy_files(tmp_path):
     assert entry["plans"][0]["input_shapes"] == [[5, 8]]
 
 
+def test_an_array_may_be_flat_or_unbatched_but_not_in_another_order(tmp_path):
+    path = tmp_path / "image.npy"
+    for shape in (128, 128, 3), (128 * 128 * 3,):
+        np.save(path, np.ones(shape, np.float32))
+        assert profile(FACE, "--input", path, runs=1)["inferences"]["count"] == 1
+    np.save(path, np.ones((3, 128, 128), np.float32))
+    error = error_of("profile", FACE, "--input", path)
+    assert "shape 3x128x128" in error and "is 1x128x128x3" in error
+
+
 def test_a_string_input_is_filled():
     assert profile(model("strings"))["inferences"]["failed"] == 0
 

@@ -60,6 +60,20 @@ def test_the_shapes_are_those_that_ran(delegate):
     assert "7x4 -> " in text and "1x4" not in text
 
 
+def test_many_signatures_do_not_look_like_a_leak():
+    entry = profile(model("twenty_signatures"), runs=20)
+    assert [workload["count"] for workload in entry["workloads"]] == [20] * 20
+    assert not any("grows" in finding["text"] for finding in entry["findings"])
+
+
+def test_a_signature_that_fails_does_not_hide_the_others(tmp_path):
+    path = tmp_path / "report.opscope"
+    result = opscope("profile", model("failing_signature"), "-o", path, status=2)
+    assert "inference 1 (signature fails) failed" in result.stderr
+    fails, works = as_json("report", path)["models"][0]["workloads"]
+    assert (fails["count"], works["signature"], works["count"]) == (1, "works", 100)
+
+
 def test_litert_is_called_by_its_name():
     text = opscope("profile", model("three"), "--runtime", LITERT).stdout
     assert "LiteRT 2.4.1 on " in text

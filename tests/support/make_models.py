@@ -202,6 +202,16 @@ def signature_for_the_cpu(m):
 
 
 @model
+def failing_signature(m):
+    """Signature "fails" takes a remainder by zero; "works" is one ADD."""
+    g, other = m.main, m.subgraph()
+    g.returns(g.op("FLOOR_MOD", g.input([1], "int32"), g.constant([0], "int32")))
+    add_chain(other, 1)
+    m.signature("fails", g)
+    m.signature("works", other)
+
+
+@model
 def twenty_signatures(m):
     """Signatures "s0" to "s19", each a chain of 100 additions."""
     for number in range(20):
