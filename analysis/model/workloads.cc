@@ -111,8 +111,13 @@ LiveShapes::LiveShapes(const ModelSummary& summary) : model_(*summary.model) {
   }
   for (size_t i = 0; i < plan->subgraphs.size(); ++i) {
     if (plan->subgraphs[i]->memory == nullptr) continue;
-    for (const auto& tensor : plan->subgraphs[i]->memory->tensors)
-      seen_[{static_cast<int32_t>(i), tensor->index}] = &tensor->shape;
+    for (const auto& tensor : plan->subgraphs[i]->memory->tensors) {
+      // A dynamic tensor's shape is only that of the first run.
+      const bool varies = tensor->storage == report::Storage::Dynamic;
+      is_resized_ = is_resized_ || varies;
+      if (!varies)
+        seen_[{static_cast<int32_t>(i), tensor->index}] = &tensor->shape;
+    }
   }
 }
 
@@ -120,8 +125,9 @@ const std::vector<int32_t>* LiveShapes::Find(int32_t subgraph,
                                              int32_t tensor) const {
   const auto found = seen_.find({subgraph, tensor});
   if (found != seen_.end()) return found->second;
-  return is_resized_ ? nullptr
-                     : &model_.subgraphs[subgraph]->tensors[tensor]->shape;
+  const report::TensorT& declared =
+      *model_.subgraphs[subgraph]->tensors[tensor];
+  return is_resized_ && !declared.constant ? nullptr : &declared.shape;
 }
 
 }  // namespace opscope::analysis

@@ -33,8 +33,8 @@ class LiveShapes {
   // `summary` is of one workload, and must outlive this.
   explicit LiveShapes(const ModelSummary& summary);
 
-  // Null if it is unknown, as it is inside a partition whose inputs were
-  // resized.
+  // Null if it is unknown, as it is for a dynamic tensor, and inside a
+  // partition if any shape may not be the declared one.
   const std::vector<int32_t>* Find(int32_t subgraph, int32_t tensor) const;
 
  private:

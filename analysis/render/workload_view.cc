@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 #include <vector>
 
 #include "opscope/analysis/model/costs.h"
+#include "opscope/analysis/model/effort.h"
 #include "opscope/analysis/model/modules.h"
 #include "opscope/analysis/model/totals.h"
 #include "opscope/analysis/render/charts.h"
@@ -18,6 +20,9 @@ namespace opscope::analysis {
 namespace {
 
 using report::Percentile;
+
+// Below it, a clock's resolution would distort a rate.
+constexpr double kShortestRatedNs = 10'000;
 
 // XNNPACK reports whole microseconds.
 Cell TimeCell(const Cost& cost) {
@@ -39,13 +44,16 @@ class WorkloadView {
       : summary_(summary),
         costs_(summary),
         modules_(summary, costs_),
+        shapes_(summary),
         prefix_(label.empty() ? "" : label + ": "),
         document_(document) {}
 
   void Show() {
     Latency();
+    Tokens();
     Placement();
     SlowestOperators();
+    Rates();
     ModuleTree();
     Roles();
     TotalsByType();
@@ -82,6 +90,17 @@ class WorkloadView {
                      LatencyChart({{"inferences", &summary_}}));
   }
 
+  void Tokens() {
+    const LanguageFigures figures = LanguageFiguresOf(summary_, shapes_);
+    if (!figures.tokens) return;
+    const std::optional<double>& rate = figures.tokens_per_second;
+    document_.Section(prefix_ + "Tokens",
+                      {{">per inference", ">per second", ">KV cache"},
+                       {{fmt::format("{:.0f}", *figures.tokens),
+                         rate ? fmt::format("{:.1f}", *rate) : kUnknown,
+                         BytesCell(figures.kv_cache_bytes)}}});
+  }
+
   void Placement() {
     Table table = {{"", ">nodes", ">partitions", ">time", ">share"}, {}};
     for (const Owner& owner : OwnersOf(summary_, costs_)) {
@@ -111,7 +130,6 @@ class WorkloadView {
     std::vector<Cost> parts = costs_.parts();
     if (document_.is_page()) AddUntimedNodes(parts);
     const std::optional<double> attributed = costs_.AttributedShare();
-    const LiveShapes shapes(summary_);
     document_.TopSection(
         fmt::format("{}Slowest operators ({}{})", prefix_,
                     costs_.steady() ? "typical time per inference"
@@ -141,7 +159,7 @@ class WorkloadView {
               node != nullptr && (module.empty() || document_.is_page())
                   ? node->name()
                   : "",
-              node != nullptr ? DescribeShapes(*node, shapes) : ""};
+              node != nullptr ? DescribeShapes(*node, shapes_) : ""};
         });
   }
 
@@ -157,6 +175,29 @@ class WorkloadView {
       untimed.type = node.node->type;
       untimed.nodes = {&node};
     }
+  }
+
+  void Rates() {
+    const std::map<const Cost*, Effort> efforts = EffortsOf(costs_, shapes_);
+    const auto number = [](double value) {
+      return Cell(fmt::format("{:.2f}", value), value);
+    };
+    std::vector<Row> rows;
+    // The map's order is that of the parts.
+    for (const auto& [cost, effort] : efforts) {
+      if (cost->ns < kShortestRatedNs) continue;
+      const double bytes = effort.weight_bytes + effort.activation_bytes;
+      rows.push_back({DurationCell(cost->ns), cost->nodes[0]->node->type,
+                      NodeLabelsOf(*cost), runtime::TypeName(effort.type),
+                      number(effort.macs / 1e6), BytesCell(effort.weight_bytes),
+                      BytesCell(effort.activation_bytes),
+                      number(effort.macs / cost->ns),
+                      number(bytes / cost->ns)});
+    }
+    document_.TopSection(prefix_ + "Work and rates",
+                         {">time", "operator", "node", "type", ">M MACs",
+                          ">weights", ">activations", ">G MACs/s", ">GB/s"},
+                         rows, [](const Row& row) { return row; });
   }
 
   void ModuleTree() {
@@ -194,12 +235,13 @@ class WorkloadView {
   const ModelSummary& summary_;
   const Costs costs_;
   const Modules modules_;
+  const LiveShapes shapes_;
   const std::string prefix_;
   Document& document_;
 };
 
-Json OperatorJson(const Costs& costs, const Modules& modules,
-                  const Cost& cost) {
+Json OperatorJson(const Costs& costs, const Modules& modules, const Cost& cost,
+                  const Effort* effort) {
   const NodeSummary* main = cost.nodes.empty() ? nullptr : cost.nodes[0];
   return {
       {"subgraph", main != nullptr ? main->subgraph : cost.partition->subgraph},
@@ -211,6 +253,10 @@ Json OperatorJson(const Costs& costs, const Modules& modules,
       {"lane", LaneOf(cost)},
       {"module", OrNull(modules.PathOf(cost))},
       {"calls", cost.calls},
+      {"macs", effort != nullptr ? Json(Rounded(effort->macs)) : Json()},
+      {"bytes", effort != nullptr ? Json(Rounded(effort->weight_bytes +
+                                                 effort->activation_bytes))
+                                  : Json()},
       {"typical_ns", Rounded(cost.ns)},
       {"share", OrNull(costs.ShareOf(cost.ns))}};
 }
@@ -226,6 +272,9 @@ Json WorkloadJson(const report::ModelT& model, const Workload& workload) {
   const ModelSummary summary = Summarize(model, workload.plans);
   const Costs costs(summary);
   const Modules modules(summary, costs);
+  const LiveShapes shapes(summary);
+  const std::map<const Cost*, Effort> efforts = EffortsOf(costs, shapes);
+  const LanguageFigures language = LanguageFiguresOf(summary, shapes);
   const report::PlanT& plan = *workload.plans[0];
   const auto if_timed = [&](double ns) {
     return costs.inference_ns() ? Json(Rounded(ns)) : Json();
@@ -238,9 +287,16 @@ Json WorkloadJson(const report::ModelT& model, const Workload& workload) {
                {"typical_ns", if_timed(costs.inference_ns().value_or(0))},
                {"remainder_ns", if_timed(costs.remainder_ns().value_or(0))},
                {"stalls_ns", if_timed(costs.stalls_ns())},
+               {"tokens_per_second", OrNull(language.tokens_per_second)},
+               {"kv_cache_bytes", language.kv_cache_bytes
+                                      ? Json(Rounded(*language.kv_cache_bytes))
+                                      : Json()},
                {"attributed_share", OrNull(costs.AttributedShare())},
                {"operators", ArrayOf(costs.parts(), [&](const Cost& cost) {
-                  return OperatorJson(costs, modules, cost);
+                  const auto effort = efforts.find(&cost);
+                  return OperatorJson(
+                      costs, modules, cost,
+                      effort != efforts.end() ? &effort->second : nullptr);
                 })}};
   const auto total_json = [&](const Modules::Total& total) {
     return Json{{"path", total.path},

@@ -74,6 +74,45 @@ def test_a_signature_that_fails_does_not_hide_the_others(tmp_path):
     assert (fails["count"], works["signature"], works["count"]) == (1, "works", 100)
 
 
+@pytest.mark.parametrize("delegate", ["none", "xnnpack"])
+def test_work_follows_from_the_shapes(delegate):
+    entry = profile(model("products"), "--delegate", delegate)
+    rows, pixels = entry["workloads"][0]["operators"], 36
+    assert {row["type"]: row["macs"] for row in rows if row["macs"]} == {
+        "CONV_2D": pixels * 5 * 9 * 4,
+        "DEPTHWISE_CONV_2D": pixels * 4 * 9,
+        "TRANSPOSE_CONV": pixels * 2 * 9 * 4,
+        "FULLY_CONNECTED": pixels * 7 * 4,
+        "BATCH_MATMUL": pixels * 3 * 4,
+    }
+    (dense,) = (r for r in rows if r["type"] == "FULLY_CONNECTED" and r["bytes"])
+    assert dense["bytes"] == 4 * (pixels * 4 + 7 * 4 + 7 + pixels * 7)
+
+
+@pytest.mark.parametrize("tokens", [32, 5])
+def test_work_is_that_of_the_shape_that_ran(tokens):
+    entry = profile(model("transformer"), "--delegate=none", f"--shape=1x{tokens}x256")
+    macs = sum(row["macs"] or 0 for row in entry["workloads"][0]["operators"])
+    assert macs == 6 * tokens * 256 * (12 * 256 + 2 * tokens)
+
+
+def test_a_language_model_has_tokens_per_second_and_a_cache():
+    prefill, decode, encode = profile(model("language"))["workloads"]
+    for workload, tokens in (prefill, 8), (decode, 1):
+        rate = pytest.approx(tokens * 1e9 / workload["p50_ns"])
+        assert (workload["tokens_per_second"], workload["kv_cache_bytes"]) == (
+            rate,
+            384,
+        )
+    assert encode["tokens_per_second"] is None
+
+
+def test_a_composite_whose_body_is_delegated_is_no_finding():
+    entry = profile(model("composite"), runs=50)
+    assert [node["lane"] for node in entry["nodes"]] == ["CPU", "XNNPACK"]
+    assert "cpu_operator" not in [finding["kind"] for finding in entry["findings"]]
+
+
 def test_litert_is_called_by_its_name():
     text = opscope("profile", model("three"), "--runtime", LITERT).stdout
     assert "LiteRT 2.4.1 on " in text

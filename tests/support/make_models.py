@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from model_builder import Model
+from model_builder import Model, schema
 from random_models import convolve
 
 MODELS = []
@@ -209,6 +209,94 @@ def failing_signature(m):
     add_chain(other, 1)
     m.signature("fails", g)
     m.signature("works", other)
+
+
+@model
+def language(m):
+    """Signatures with a language model's inputs, of which "encode" is none."""
+    for key, tokens in ("prefill_8", 8), ("decode", 1), ("encode", 4):
+        g = m.main if tokens == 8 else m.subgraph()
+        names = {
+            "tokens": [1, tokens],
+            "kv_cache_k_0": [16, 4],
+            "kv_cache_v_0": [16, 2],
+        }
+        inputs = [g.input(shape, name=f"{key}_{name}") for name, shape in names.items()]
+        g.returns(*(g.op("ABS", x) for x in inputs))
+        m.signature(key, g)
+
+
+@model
+def products(m):
+    """One of each operator whose work has a formula, and an ABS."""
+    g = m.main
+    x = g.input([1, 6, 6, 4])
+    steps = {"strideW": 1, "strideH": 1}
+
+    def ones(*shape):
+        return g.constant(np.ones(shape))
+
+    g.returns(
+        g.op(
+            "CONV_2D",
+            x,
+            ones(5, 3, 3, 4),
+            ones(5),
+            shape=[1, 6, 6, 5],
+            options="Conv2D",
+            **steps,
+        ),
+        g.op(
+            "DEPTHWISE_CONV_2D",
+            x,
+            ones(1, 3, 3, 4),
+            ones(4),
+            options="DepthwiseConv2D",
+            depthMultiplier=1,
+            **steps,
+        ),
+        g.op(
+            "TRANSPOSE_CONV",
+            g.constant([1, 12, 12, 2], "int32"),
+            ones(2, 3, 3, 4),
+            x,
+            shape=[1, 12, 12, 2],
+            dtype="float32",
+            options="TransposeConv",
+            strideW=2,
+            strideH=2,
+        ),
+        g.op(
+            "FULLY_CONNECTED",
+            x,
+            ones(7, 4),
+            ones(7),
+            shape=[36, 7],
+            options="FullyConnected",
+        ),
+        g.op(
+            "BATCH_MATMUL",
+            x,
+            ones(3, 4),
+            shape=[1, 6, 6, 3],
+            options="BatchMatMul",
+            adjY=True,
+        ),
+        g.op("ABS", x),
+    )
+
+
+@model
+def composite(m):
+    """A composite that no delegate knows, whose body is one ADD."""
+    g, body = m.main, m.subgraph()
+    add_chain(body, 1)
+    g.returns(g.op("STABLEHLO_COMPOSITE", g.input([1, 4])))
+    (operator,) = g.graph.operators
+    operator.builtinOptions2Type = schema.BuiltinOptions2.StableHLOCompositeOptions
+    operator.builtinOptions2 = options = schema.StableHLOCompositeOptionsT()
+    options.name, options.compositeAttributes = "test.add", [0, 0, 1]
+    options.decompositionSubgraphIndex = body.index
 
 
 @model

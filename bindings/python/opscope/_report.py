@@ -80,6 +80,8 @@ class Operator:
     lane: str
     module: str | None
     calls: float
+    macs: int | None
+    bytes: int | None
     typical_ns: int
     share: float | None
 
@@ -103,6 +105,8 @@ class Workload(_Timed):
     typical_ns: int | None
     remainder_ns: int | None
     stalls_ns: int | None
+    tokens_per_second: float | None
+    kv_cache_bytes: int | None
     attributed_share: float | None
     operators: list[Operator] = dataclasses.field(repr=False)
     modules: list[Module] = dataclasses.field(repr=False)
