@@ -115,7 +115,7 @@ CompiledRun::CompiledRun(const SharedLibrary& library,
 }
 
 void CompiledRun::SwitchTo(const std::string& key, uint64_t seed) {
-  Prepare(key, {{}, {}, seed});
+  Prepare(key, {{}, {}, {}, seed});
 }
 
 void CompiledRun::Prepare(const std::string& key, const InputOptions& inputs) {

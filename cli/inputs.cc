@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <limits>
 #include <random>
+#include <type_traits>
 #include <utility>
 
 #include "opscope/analysis/model/error.h"
@@ -172,6 +176,67 @@ std::string RandomBytes(const runtime::Tensor& tensor,
   return Generate<uint8_t>(size, [&] { return random(); });
 }
 
+struct Bounds {
+  double low = 0;
+  double high = 0;
+};
+
+Bounds ParseBounds(const std::string& text) {
+  char* end = nullptr;
+  Bounds bounds;
+  const char* start = text.c_str();
+  bounds.low = bounds.high = std::strtod(start, &end);
+  if (end != start && *end == ':') {
+    start = end + 1;
+    bounds.high = std::strtod(start, &end);
+  }
+  if (end == start || *end != '\0' || !(bounds.low <= bounds.high))
+    throw Error("--values {}: give a number, or a range such as 0:255", text);
+  return bounds;
+}
+
+template <typename T>
+std::string ValuesWithin(const std::string& text, const runtime::Tensor& tensor,
+                         std::mt19937_64& random) {
+  constexpr double kLargestExactInteger = 0x1p53;
+  constexpr bool kIsWhole = std::is_integral_v<T>;
+  const Bounds bounds = ParseBounds(text);
+  for (const double bound : {bounds.low, bounds.high}) {
+    if (bound < static_cast<double>(std::numeric_limits<T>::lowest()) ||
+        bound > static_cast<double>(std::numeric_limits<T>::max()) ||
+        (kIsWhole && (bound != std::floor(bound) ||
+                      std::abs(bound) >= kLargestExactInteger))) {
+      throw Error("--values {}: the input is {}, which does not hold {}", text,
+                  runtime::TypeName(tensor.type), bound);
+    }
+  }
+  return Generate<T>(tensor.bytes, [&] {
+    const double fraction = static_cast<double>(random() >> 11) / 0x1p53;
+    const double high = bounds.high + (kIsWhole ? 1 : 0);
+    const double value = bounds.low * (1 - fraction) + high * fraction;
+    return std::clamp(kIsWhole ? std::floor(value) : value, bounds.low,
+                      bounds.high);
+  });
+}
+
+std::string ValuesFor(const std::string& text, const runtime::Tensor& tensor,
+                      std::mt19937_64& random) {
+  const std::string type = runtime::TypeName(tensor.type);
+  if (type == "float32") return ValuesWithin<float>(text, tensor, random);
+  if (type == "float64") return ValuesWithin<double>(text, tensor, random);
+  if (type == "bool") return ValuesWithin<bool>(text, tensor, random);
+  if (type == "int8") return ValuesWithin<int8_t>(text, tensor, random);
+  if (type == "uint8") return ValuesWithin<uint8_t>(text, tensor, random);
+  if (type == "int16") return ValuesWithin<int16_t>(text, tensor, random);
+  if (type == "uint16") return ValuesWithin<uint16_t>(text, tensor, random);
+  if (type == "int32") return ValuesWithin<int32_t>(text, tensor, random);
+  if (type == "uint32") return ValuesWithin<uint32_t>(text, tensor, random);
+  if (type == "int64") return ValuesWithin<int64_t>(text, tensor, random);
+  if (type == "uint64") return ValuesWithin<uint64_t>(text, tensor, random);
+  throw Error("--values {}: the input is {}; give it a file with --input", text,
+              type);
+}
+
 }  // namespace
 
 std::vector<std::string> ShapeInputs(const InputOptions& options,
@@ -190,6 +255,15 @@ std::vector<std::string> ShapeInputs(const InputOptions& options,
                   options.files[i]);
     }
     inputs[input] = ReadInput(path, input, has_shape[input], model);
+  }
+  std::mt19937_64 random(options.seed);
+  for (size_t i = 0; i < options.ranges.size(); ++i) {
+    const auto [input, text] = Resolve("--values", options.ranges[i], i, model);
+    if (!inputs[input].empty()) {
+      throw Error("--values {}: that input already has values",
+                  options.ranges[i]);
+    }
+    inputs[input] = ValuesFor(text, model.Input(input), random);
   }
   return inputs;
 }

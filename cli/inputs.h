@@ -16,6 +16,8 @@ struct InputOptions {
   // without it, they go to the inputs in order.
   std::vector<std::string> files;
   std::vector<std::string> shapes;
+  // Each is "[INPUT=]VALUE" or "[INPUT=]LOW:HIGH".
+  std::vector<std::string> ranges;
   uint64_t seed = 1;
 };
 
@@ -32,7 +34,8 @@ class ModelInputs {
 };
 
 // Resizes the model's inputs, and reads the files. The result has an entry
-// for each input, empty where no file was given. Throws analysis::Error.
+// for each input, empty where no file or range was given. Throws
+// analysis::Error.
 std::vector<std::string> ShapeInputs(const InputOptions& options,
                                      ModelInputs& model);
 

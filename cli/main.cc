@@ -63,6 +63,8 @@ void AddModelOptions(CLI::App& command, ModelOptions& options) {
                      "The only signature to run");
   AddRepeated(command, "--input", options.inputs.files, "[INPUT=]FILE",
               "An input's values, as .npy or raw bytes");
+  AddRepeated(command, "--values", options.inputs.ranges, "[INPUT=]LOW[:HIGH]",
+              "A constant for an input, or the range of its random values");
   AddRepeated(command, "--shape", options.inputs.shapes, "[INPUT=]1x2x3",
               "An input's shape");
   command.add_option("--seed", options.inputs.seed,

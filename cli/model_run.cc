@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "opscope/cli/abort_note.h"
 #include "opscope/cli/files.h"
 #include "opscope/runtime/names.h"
 
@@ -17,6 +18,19 @@ std::string LabelOf(const std::string& delegate) {
   return std::filesystem::path(delegate).filename();
 }
 
+const char* WordsFor(OpscopePhase phase) {
+  switch (phase) {
+    case kOpscopePhaseModelLoad:
+      return "while loading the model";
+    case kOpscopePhaseDelegation:
+      return "while a delegate was applied";
+    case kOpscopePhaseAllocation:
+      return "while allocating tensors";
+    default:
+      return "while creating the interpreter";
+  }
+}
+
 }  // namespace
 
 ModelRun::ModelRun(const RuntimeLibrary& runtime, const ModelOptions& options,
@@ -25,6 +39,7 @@ ModelRun::ModelRun(const RuntimeLibrary& runtime, const ModelOptions& options,
   RefuseUnusedOptions(options.delegates, options.delegate_options);
   const auto phase = [&](OpscopePhase which, const std::string& label,
                          auto work) {
+    const AbortNote note(WordsFor(which));
     OpscopeMonitorBeginPhase(monitor, which, label.c_str());
     work();
     OpscopeMonitorEndPhase(monitor);

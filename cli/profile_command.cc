@@ -11,6 +11,7 @@
 #include "opscope/analysis/model/load.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/cc/monitor.h"
+#include "opscope/cli/abort_note.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/compiled_run.h"
 #include "opscope/cli/files.h"
@@ -92,6 +93,7 @@ class Profile {
   }
 
   void Infer() {
+    const AbortNote note("while setting the model up or releasing it");
     ModelOptions options = options_.run;
     if (options.delegates.empty()) options.delegates = {"xnnpack"};
     if (CompiledRun::CanUse(library_)) {
@@ -105,9 +107,9 @@ class Profile {
 
   void Infer(Runnable& run) {
     const ModelOptions& options = options_.run;
-    const bool is_chosen = !options.signature.empty() ||
-                           !options.inputs.files.empty() ||
-                           !options.inputs.shapes.empty();
+    const bool is_chosen =
+        !options.signature.empty() || !options.inputs.files.empty() ||
+        !options.inputs.ranges.empty() || !options.inputs.shapes.empty();
     const std::vector<std::string> keys = run.SignatureKeys();
     if (is_chosen || keys.size() < 2) {
       InferRound(run, "", /*is_sampled=*/true);
@@ -142,6 +144,7 @@ class Profile {
   }
 
   bool InferRound(Runnable& run, const std::string& which, bool is_sampled) {
+    const AbortNote note("during an inference");
     SetCancellable(&run);
     runtime::Status status = runtime::kOk;
     while (status == runtime::kOk && supervisor_.StartInference()) {
@@ -154,7 +157,7 @@ class Profile {
     if (status == runtime::kOk) return true;
     NoteFailure(fmt::format(
         "inference {}{} failed; if random inputs are to blame, give real ones "
-        "with --input. The runtime says: {}",
+        "with --input, or a range with --values. The runtime says: {}",
         supervisor_.started(), which, run.TakeMessages()));
     return false;
   }

@@ -253,10 +253,10 @@ Json OperatorJson(const Costs& costs, const Modules& modules, const Cost& cost,
       {"lane", LaneOf(cost)},
       {"module", OrNull(modules.PathOf(cost))},
       {"calls", cost.calls},
-      {"macs", effort != nullptr ? Json(Rounded(effort->macs)) : Json()},
-      {"bytes", effort != nullptr ? Json(Rounded(effort->weight_bytes +
-                                                 effort->activation_bytes))
-                                  : Json()},
+      {"macs", effort != nullptr ? Rounded(effort->macs) : Json()},
+      {"bytes", effort != nullptr
+                    ? Rounded(effort->weight_bytes + effort->activation_bytes)
+                    : Json()},
       {"typical_ns", Rounded(cost.ns)},
       {"share", OrNull(costs.ShareOf(cost.ns))}};
 }
@@ -276,28 +276,24 @@ Json WorkloadJson(const report::ModelT& model, const Workload& workload) {
   const std::map<const Cost*, Effort> efforts = EffortsOf(costs, shapes);
   const LanguageFigures language = LanguageFiguresOf(summary, shapes);
   const report::PlanT& plan = *workload.plans[0];
-  const auto if_timed = [&](double ns) {
-    return costs.inference_ns() ? Json(Rounded(ns)) : Json();
-  };
-  Json json = {{"signature", OrNull(workload.signature)},
-               {"entry_subgraph", IndexOrNull(plan.entry_subgraph)},
-               {"input_shapes", InputShapesJson(plan)},
-               {"count", summary.inferences},
-               {"cold", summary.detailed.count() > 0 && !costs.steady()},
-               {"typical_ns", if_timed(costs.inference_ns().value_or(0))},
-               {"remainder_ns", if_timed(costs.remainder_ns().value_or(0))},
-               {"stalls_ns", if_timed(costs.stalls_ns())},
-               {"tokens_per_second", OrNull(language.tokens_per_second)},
-               {"kv_cache_bytes", language.kv_cache_bytes
-                                      ? Json(Rounded(*language.kv_cache_bytes))
-                                      : Json()},
-               {"attributed_share", OrNull(costs.AttributedShare())},
-               {"operators", ArrayOf(costs.parts(), [&](const Cost& cost) {
-                  const auto effort = efforts.find(&cost);
-                  return OperatorJson(
-                      costs, modules, cost,
-                      effort != efforts.end() ? &effort->second : nullptr);
-                })}};
+  Json json = {
+      {"signature", OrNull(workload.signature)},
+      {"entry_subgraph", IndexOrNull(plan.entry_subgraph)},
+      {"input_shapes", InputShapesJson(plan)},
+      {"count", summary.inferences},
+      {"cold", summary.detailed.count() > 0 && !costs.steady()},
+      {"typical_ns", Rounded(costs.inference_ns())},
+      {"remainder_ns", Rounded(costs.remainder_ns())},
+      {"stalls_ns", costs.inference_ns() ? Rounded(costs.stalls_ns()) : Json()},
+      {"tokens_per_second", OrNull(language.tokens_per_second)},
+      {"kv_cache_bytes", Rounded(language.kv_cache_bytes)},
+      {"attributed_share", OrNull(costs.AttributedShare())},
+      {"operators", ArrayOf(costs.parts(), [&](const Cost& cost) {
+         const auto effort = efforts.find(&cost);
+         return OperatorJson(
+             costs, modules, cost,
+             effort != efforts.end() ? &effort->second : nullptr);
+       })}};
   const auto total_json = [&](const Modules::Total& total) {
     return Json{{"path", total.path},
                 {"typical_ns", Rounded(total.ns)},

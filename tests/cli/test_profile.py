@@ -97,6 +97,29 @@ def test_inputs_come_from_raw_and_npy_files(tmp_path):
     assert entry["plans"][0]["input_shapes"] == [[5, 8]]
 
 
+def test_an_input_takes_a_constant_or_a_range():
+    assert iterations("--values", "n=12") == 12
+    counts = {iterations("--values=20:21", "--seed", seed) for seed in range(8)}
+    assert counts == {20, 21}
+    for text, cause in [
+        ("1.5", "int32, which does not hold 1.5"),
+        ("0:1e10", "does not hold"),
+        *((text, "give a number") for text in ("2:1", "1:", "nan", "one")),
+    ]:
+        assert cause in error_of("profile", model("loop"), "--values", f"n={text}")
+
+
+def test_an_abort_names_its_phase(tmp_path):
+    plugin = tmp_path / "aborts.so"
+    source = """
+        #include <stdlib.h>
+        void* tflite_plugin_create_delegate(void) { abort(); }
+        void tflite_plugin_destroy_delegate(void) {}"""
+    run("cc", "-shared", "-fPIC", "-xc", "-", "-o", plugin, input=source)
+    error = error_of("profile", model("three"), "--delegate", plugin)
+    assert "aborted while a delegate was applied" in error
+
+
 def test_an_array_may_be_flat_or_unbatched_but_not_in_another_order(tmp_path):
     path = tmp_path / "image.npy"
     for shape in (128, 128, 3), (128 * 128 * 3,):
