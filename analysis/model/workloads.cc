@@ -102,6 +102,8 @@ LiveShapes::LiveShapes(const ModelSummary& summary) : model_(*summary.model) {
   if (plan == nullptr || plan->entry_subgraph < 0) return;
   is_resized_ = plan->shapes_vary;
   if (is_resized_) return;
+  // Only a run that ends shows which tensors are dynamic.
+  is_resized_ = plan->failed == plan->inferences;
   const auto& declared = model_.subgraphs[plan->entry_subgraph]->tensors;
   for (const auto& input : plan->inputs) {
     is_resized_ = is_resized_ ||
@@ -110,14 +112,27 @@ LiveShapes::LiveShapes(const ModelSummary& summary) : model_(*summary.model) {
     seen_[{plan->entry_subgraph, input->tensor}] = &input->shape;
   }
   for (size_t i = 0; i < plan->subgraphs.size(); ++i) {
-    if (plan->subgraphs[i]->memory == nullptr) continue;
-    for (const auto& tensor : plan->subgraphs[i]->memory->tensors) {
-      // A dynamic tensor's shape is only that of the first run.
-      const bool varies = tensor->storage == report::Storage::Dynamic;
-      is_resized_ = is_resized_ || varies;
-      if (!varies)
-        seen_[{static_cast<int32_t>(i), tensor->index}] = &tensor->shape;
+    if (plan->subgraphs[i]->memory != nullptr)
+      AddTensors(static_cast<int32_t>(i), *plan->subgraphs[i]->memory);
+  }
+}
+
+void LiveShapes::AddTensors(int32_t subgraph,
+                            const report::SubgraphMemoryT& memory) {
+  // From the first dynamic tensor on, shapes are only those of the first run.
+  const size_t declared = model_.subgraphs[subgraph]->tensors.size();
+  int32_t first_varying_step = INT32_MAX;
+  for (const auto& tensor : memory.tensors) {
+    if (tensor->storage != report::Storage::Dynamic ||
+        static_cast<size_t>(tensor->index) >= declared) {
+      continue;
     }
+    first_varying_step = std::min(first_varying_step, tensor->first_step);
+    is_resized_ = true;
+  }
+  for (const auto& tensor : memory.tensors) {
+    if (tensor->first_step < first_varying_step)
+      seen_[{subgraph, tensor->index}] = &tensor->shape;
   }
 }
 

@@ -33,11 +33,13 @@ class LiveShapes {
   // `summary` is of one workload, and must outlive this.
   explicit LiveShapes(const ModelSummary& summary);
 
-  // Null if it is unknown, as it is for a dynamic tensor, and inside a
+  // Null if it is unknown, as it is from a dynamic tensor on, and inside a
   // partition if any shape may not be the declared one.
   const std::vector<int32_t>* Find(int32_t subgraph, int32_t tensor) const;
 
  private:
+  void AddTensors(int32_t subgraph, const report::SubgraphMemoryT& memory);
+
   const report::ModelT& model_;
   std::map<std::pair<int32_t, int32_t>, const std::vector<int32_t>*> seen_;
   bool is_resized_ = false;

@@ -118,6 +118,13 @@ def test_litert_is_called_by_its_name():
     assert "LiteRT 2.4.1 on " in text
 
 
+def test_shapes_that_vary_between_runs_are_not_shown():
+    text = opscope("profile", model("dynamic"), "--delegate=none", "--values=4").stdout
+    rows = text.split("Slowest operators")[1].split("\n\n")[0].splitlines()
+    (last,) = (row for row in rows if " ADD " in row)
+    assert "->" not in last and any(row.endswith("-> ?") for row in rows)
+
+
 def test_report_keeps_one_signature(tmp_path):
     path = record(tmp_path / "both.opscope", "signatures")
     (entry,) = as_json("report", path, "--signature=long")["models"]
