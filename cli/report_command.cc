@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
+#include "opscope/analysis/model/erase_if.h"
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/model/summary.h"
 #include "opscope/cli/commands.h"
@@ -12,11 +12,6 @@
 namespace opscope::cli {
 namespace {
 
-template <typename List, typename Predicate>
-void EraseIf(List& list, Predicate predicate) {
-  list.erase(std::remove_if(list.begin(), list.end(), predicate), list.end());
-}
-
 void SelectSignature(const std::string& wanted, report::ReportT& report) {
   std::set<std::string> known;
   for (const auto& model : report.models) {
@@ -24,8 +19,9 @@ void SelectSignature(const std::string& wanted, report::ReportT& report) {
       plan->signature = std::string(analysis::SignatureOf(*model, *plan));
       if (!plan->signature.empty()) known.insert(plan->signature);
     }
-    EraseIf(model->plans,
-            [&](const auto& plan) { return plan->signature != wanted; });
+    analysis::EraseIf(model->plans, [&](const auto& plan) {
+      return plan->signature != wanted;
+    });
   }
   if (known.count(wanted) == 0) {
     throw analysis::Error(
@@ -34,8 +30,8 @@ void SelectSignature(const std::string& wanted, report::ReportT& report) {
             ? "the report names no signature; give --model-file"
             : fmt::format("the report has {}", fmt::join(known, ", ")));
   }
-  EraseIf(report.models,
-          [](const auto& model) { return model->plans.empty(); });
+  analysis::EraseIf(report.models,
+                    [](const auto& model) { return model->plans.empty(); });
 }
 
 }  // namespace

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
+#include "opscope/analysis/model/erase_if.h"
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/model/load.h"
 #include "opscope/analysis/render/html_document.h"
@@ -21,11 +20,8 @@ std::unique_ptr<analysis::Document> MakeDocument(const ViewOptions& view) {
 bool SelectModels(const ViewOptions& view, report::ReportT& report) {
   if (!view.model) return true;
   auto& models = report.models;
-  models.erase(std::remove_if(models.begin(), models.end(),
-                              [&](const auto& model) {
-                                return model->name != *view.model;
-                              }),
-               models.end());
+  analysis::EraseIf(
+      models, [&](const auto& model) { return model->name != *view.model; });
   return !models.empty();
 }
 

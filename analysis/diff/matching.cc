@@ -8,6 +8,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "opscope/analysis/model/erase_if.h"
 #include "opscope/analysis/model/error.h"
 #include "opscope/report/hash.h"
 
@@ -55,9 +56,7 @@ std::vector<Nodes> TraitsBySubgraph(const ModelSummary& summary,
                      HashTensors(*node.graph, node.node->inputs),
                      HashTensors(*node.graph, node.node->outputs),
                      name.empty() ? 0 : report::Hasher().Add(name).value()};
-    name.erase(std::remove_if(name.begin(), name.end(),
-                              [](char c) { return c >= '0' && c <= '9'; }),
-               name.end());
+    EraseIf(name, [](char c) { return c >= '0' && c <= '9'; });
     traits.stem = report::Hasher().Add(name).value();
     result[node.subgraph].push_back(traits);
   }

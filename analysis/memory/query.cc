@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "opscope/analysis/model/erase_if.h"
 #include "opscope/analysis/model/error.h"
 #include "opscope/report/text.h"
 
@@ -127,9 +128,7 @@ void Keep(Listing& listing, const std::string& name, const Range& range) {
     const int64_t* value = std::get_if<int64_t>(&row[column]);
     return value == nullptr || !range.Holds(*value);
   };
-  listing.rows.erase(
-      std::remove_if(listing.rows.begin(), listing.rows.end(), outside),
-      listing.rows.end());
+  EraseIf(listing.rows, outside);
 }
 
 void Sort(const MemoryQuery& query, Listing& listing) {

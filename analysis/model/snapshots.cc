@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "opscope/analysis/model/erase_if.h"
 #include "opscope/report/read.h"
 
 namespace opscope::analysis {
@@ -40,8 +41,7 @@ bool SnapshotFilter::RemoveReplaced(report::ReportT& report) {
     return false;
   };
   auto& models = report.models;
-  models.erase(std::remove_if(models.begin(), models.end(), is_replaced),
-               models.end());
+  EraseIf(models, is_replaced);
   for (auto& pipeline : report.pipelines) {
     if (!is_replaced(pipeline)) continue;
     report::PipelineT events;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "opscope/analysis/findings/diagnosis.h"
+#include "opscope/analysis/model/erase_if.h"
 #include "opscope/analysis/render/format.h"
 
 namespace opscope::analysis {
@@ -144,11 +145,8 @@ void ShowDiagnosis(const ModelSummary& summary, Document& document) {
   std::map<std::string, int> values;
   for (const Circumstance& each : circumstances)
     values[each.key] += each.is_built_in ? 1 : 2;
-  circumstances.erase(std::remove_if(circumstances.begin(), circumstances.end(),
-                                     [&](const Circumstance& each) {
-                                       return values[each.key] < 2;
-                                     }),
-                      circumstances.end());
+  EraseIf(circumstances,
+          [&](const Circumstance& each) { return values[each.key] < 2; });
   document.TopSection("Latency by circumstance",
                       {"tag", "value", ">inferences", ">p50", ">p90", ">p99"},
                       circumstances, [](const Circumstance& each) {
