@@ -16,20 +16,10 @@ using profiling::SubgraphPlacement;
 
 namespace {
 
-struct Bytes {
-  constexpr uint64_t For(uint64_t nodes) const {
-    return fixed + per_node * nodes;
-  }
-
-  uint64_t fixed;
-  uint64_t per_node;
-};
-
-constexpr Bytes kDefaultBudget = {256 << 10, 3 << 10};
 // The heap that a monitor takes without plans, and that each plan adds, rounded
 // up. A test holds them to what is measured.
-constexpr Bytes kMonitorCost = {128 << 10, 128};
-constexpr Bytes kPlanCost = {28 << 10, 850};
+constexpr profiling::HeapSize kMonitorCost = {128 << 10, 128};
+constexpr profiling::HeapSize kPlanCost = {28 << 10, 850};
 
 // Both leave each placement a plan for its other shapes.
 constexpr uint32_t kMaxPlansForAFirstShape = profiling::kMaxPlans / 2;
@@ -157,7 +147,8 @@ bool Catalog::HasRoomForExactShapes(uint64_t placement_key) const {
       own_nodes += nodes;
   }
   const uint64_t budget =
-      memory_budget_ != 0 ? memory_budget_ : kDefaultBudget.For(model_nodes);
+      memory_budget_ != 0 ? memory_budget_
+                          : profiling::kDefaultMemoryBudget.For(model_nodes);
   // This shape's plan, and the one for those that come later.
   const uint64_t needed = (plans + 2) * kPlanCost.For(own_nodes);
   return kMonitorCost.For(model_nodes) +

@@ -22,6 +22,17 @@ inline constexpr uint32_t kMaxDistinctEvents = 4096;
 inline constexpr uint32_t kMaxConcurrentInferences = 256;
 inline constexpr size_t kMaxNameBytes = 1024;
 
+struct HeapSize {
+  constexpr uint64_t For(uint64_t nodes) const {
+    return fixed_bytes + bytes_per_node * nodes;
+  }
+
+  uint64_t fixed_bytes;
+  uint64_t bytes_per_node;
+};
+
+inline constexpr HeapSize kDefaultMemoryBudget = {256 << 10, 3 << 10};
+
 // A name from the runtime, a delegate or the app, which may be null or huge.
 inline std::string_view BoundedName(const char* name) {
   if (name == nullptr) return "";

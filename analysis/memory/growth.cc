@@ -6,6 +6,7 @@
 #include <array>
 
 #include "opscope/analysis/render/format.h"
+#include "opscope/profiling/limits.h"
 
 namespace opscope::analysis {
 namespace {
@@ -79,8 +80,12 @@ std::vector<Finding> FindGrowth(const report::ModelT& model) {
                      "names them.",
                      Describe(*growth))});
   }
+  // The monitor's own statistics fill up too, as each workload starts.
+  uint64_t nodes = 0;
+  for (const auto& subgraph : model.subgraphs) nodes += subgraph->nodes.size();
   if (const auto growth = SteadyGrowthOf(
-          history->process, history->first_inference_ns, 0, kMinProcessBytes)) {
+          history->process, history->first_inference_ns, 0,
+          kMinProcessBytes + profiling::kDefaultMemoryBudget.For(nodes))) {
     findings.push_back(
         {"process_growth",
          fmt::format("The process's memory grows {}. That may be the model, a "

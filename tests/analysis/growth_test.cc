@@ -37,6 +37,17 @@ TEST(Growth, IsSteadyOnlyIfTheFloorKeepsRising) {
   EXPECT_FALSE(Grows([](uint64_t i) { return i / 10; }));
 }
 
+TEST(Growth, ThatTheMonitorsOwnStatisticsExplainIsNoFinding) {
+  report::ModelT model;
+  report::MemoryHistoryT& history = report::Ensure(model.memory);
+  history.first_inference_ns = 1;
+  history.process = CurveOf([](uint64_t i) { return i * 400; });
+  EXPECT_EQ(FindGrowth(model).size(), 1U);
+  report::SubgraphT& subgraph = report::Append(model.subgraphs);
+  for (int i = 0; i < 2000; ++i) report::Append(subgraph.nodes);
+  EXPECT_EQ(FindGrowth(model).size(), 0U);
+}
+
 TEST(MemoryCurve, StaysBoundedAndKeepsItsExtremes) {
   const auto curve = CurveOf([](uint64_t i) -> uint64_t {
     return i == 1234 ? 900 : i == 77 ? 1 : 50;
