@@ -61,6 +61,12 @@ void Free(Statistics::Shard& shard) {
   shard.events = std::vector<Statistics::LoggedEvent>();
 }
 
+bool IsFree(const Statistics::Shard& shard) {
+  return shard.events.empty() &&
+         std::all_of(shard.plans.begin(), shard.plans.end(),
+                     [](const auto& stats) { return stats == nullptr; });
+}
+
 }  // namespace
 
 Statistics::Statistics() : first_(shards_.Add([](Shard&, uint32_t) {})) {
@@ -182,6 +188,27 @@ report::ReportT Statistics::Describe(const Counts& counts) const {
   return report;
 }
 
+// An inference that meets the reader's lock starts a copy of its statistics in
+// another shard. Moving those back takes the lock again, so it may happen anew.
+void Statistics::GiveBack() {
+  constexpr int kMaxRounds = 16;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    bool has_more = round == 0;
+    shards_.ForEach([&](Shard& shard) {
+      if (&shard == first_) return;
+      const std::lock_guard lock(shard.mutex);
+      if (shard.is_lasting || IsFree(shard)) return;
+      Move(shard, taken_);
+      Free(shard);
+      has_more = true;
+    });
+    if (!has_more) break;
+    const std::lock_guard lock(first_->mutex);
+    Move(taken_, *first_);
+  }
+  Free(taken_);
+}
+
 bool Statistics::Read(bool reset,
                       const std::function<void(Shard&)>& fold_waiting,
                       const report::Deliver& deliver) {
@@ -191,7 +218,6 @@ bool Statistics::Read(bool reset,
     const std::lock_guard lock(shard.mutex);
     if (&shard == first_) fold_waiting(shard);
     Move(shard, taken_);
-    if (&shard != first_ && !shard.is_lasting) Free(shard);
   });
   Counts counts = {};
   std::copy(counts_.begin(), counts_.end(), counts.begin());
@@ -200,11 +226,9 @@ bool Statistics::Read(bool reset,
   try {
     if (is_delivered && reset) {
       for (size_t i = 0; i < counts.size(); ++i) counts_[i] -= counts[i];
-    } else {
-      const std::lock_guard lock(first_->mutex);
-      Move(taken_, *first_);
+      Free(taken_);
     }
-    Free(taken_);
+    GiveBack();
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the next
                                      // read has the rest.
   }

@@ -108,6 +108,8 @@ class Statistics {
                                         uint64_t fingerprint,
                                         Function describe);
   void Move(Shard& from, Shard& into);
+  // Empties `taken_` into the first shard, and frees those that readers caused.
+  void GiveBack();
   report::ReportT Describe(const Counts& counts) const;
 
   AppendOnlyList<Shard> shards_{kMaxConcurrentInferences + 1};
