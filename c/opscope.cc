@@ -36,6 +36,11 @@ opscope::c::Reporter ReporterOf(OpscopeMonitor* monitor, bool reset) {
   };
 }
 
+constexpr char kBadKernelBudget[] = "the kernel budget must be from 0 to 1";
+
+// False for NaN.
+bool IsShare(double share) { return share >= 0 && share <= 1; }
+
 }  // namespace
 
 const char* OpscopeVersion() { return OPSCOPE_VERSION; }
@@ -72,8 +77,7 @@ OpscopeStatus OpscopeMonitorOptionsSetWarmUp(OpscopeMonitorOptions* options,
 OpscopeStatus OpscopeMonitorOptionsSetKernelBudget(
     OpscopeMonitorOptions* options, double share) {
   if (options == nullptr) return Invalid(kNoOptions);
-  const bool in_range = share >= 0 && share <= 1;  // False for NaN.
-  if (!in_range) return Invalid("the kernel budget must be from 0 to 1");
+  if (!IsShare(share)) return Invalid(kBadKernelBudget);
   options->kernel_budget = share;
   return kOpscopeOk;
 }
@@ -133,6 +137,14 @@ OpscopeStatus OpscopeMonitorSetLevel(OpscopeMonitor* monitor,
   const std::optional<Level> known = ToLevel(level);
   if (!known) return Invalid(kNoLevel);
   monitor->shared->state().set_level(*known);
+  return kOpscopeOk;
+}
+
+OpscopeStatus OpscopeMonitorSetKernelBudget(OpscopeMonitor* monitor,
+                                            double share) {
+  if (monitor == nullptr) return Invalid(kNoMonitor);
+  if (!IsShare(share)) return Invalid(kBadKernelBudget);
+  monitor->shared->state().set_kernel_budget(share);
   return kOpscopeOk;
 }
 

@@ -132,6 +132,11 @@ OPSCOPE_EXPORT void OpscopeMonitorDelete(OpscopeMonitor* monitor);
 OPSCOPE_EXPORT OpscopeStatus OpscopeMonitorSetLevel(OpscopeMonitor* monitor,
                                                     OpscopeLevel level);
 
+// As OpscopeMonitorOptionsSetKernelBudget, from each interpreter's next
+// inference.
+OPSCOPE_EXPORT OpscopeStatus
+OpscopeMonitorSetKernelBudget(OpscopeMonitor* monitor, double share);
+
 // Forwards the events of the monitor's interpreters to `profiler` too, on their
 // threads and at any level; XNNPACK's kernels come only when they are sampled.
 // Null callbacks are skipped. The struct is borrowed until the monitor is

@@ -116,6 +116,9 @@ class Monitor {
   OpscopeStatus SetLevel(OpscopeLevel level) {
     return OpscopeMonitorSetLevel(get(), level);
   }
+  OpscopeStatus SetKernelBudget(double share) {
+    return OpscopeMonitorSetKernelBudget(get(), share);
+  }
 
   Placement GetPlacement() const { return Placement(get()); }
 

@@ -54,7 +54,7 @@ KernelRecorder::Reporter KernelRecorder::FindReporter(int64_t subgraph) {
               placement->PartitionAt(position)};
     }
   }
-  statistics_.CountLoss(Loss::kUnknownNode);
+  state_.statistics().CountLoss(Loss::kUnknownNode);
   return {};
 }
 
@@ -81,7 +81,7 @@ uint32_t KernelRecorder::Begin(const char* name, int64_t index,
           BoundedName(name), index, reporter.subgraph_profiler->index(),
           reporter.node);
   if (id) return kKernelHandle | *id;
-  statistics_.CountLoss(Loss::kTooDeep);
+  state_.statistics().CountLoss(Loss::kTooDeep);
   return TelemetryProfiler::kNoEvent;
 }
 
@@ -91,7 +91,7 @@ void KernelRecorder::End(uint32_t handle) {
       inference_.step_buffer() != nullptr && handle - id == kKernelHandle
           ? inference_.step_buffer()->open_kernels().End(id)
           : std::nullopt;
-  if (!ended) return statistics_.CountLoss(Loss::kUnbalanced);
+  if (!ended) return state_.statistics().CountLoss(Loss::kUnbalanced);
   Record({inference_.ProfilerOf(ended->span.subgraph), ended->span.partition},
          {ended->span.index, ended->span.name()},
          platform::TickRate::OfThisMachine().ToNs(ended->self_ticks));
@@ -142,12 +142,13 @@ void KernelRecorder::Add(SubgraphProfiler& origin,
       identity.nodes = work.nodes;
       identity.node_count = work.node_count;
     } else {
-      LogMisuse(statistics_, origin, report::Misuse::BadNode, identity.name);
+      LogMisuse(state_.statistics(), origin, report::Misuse::BadNode,
+                identity.name);
     }
   }
   if (work.end < work.begin) {
-    return LogMisuse(statistics_, origin, report::Misuse::EndsBeforeItBegins,
-                     identity.name);
+    return LogMisuse(state_.statistics(), origin,
+                     report::Misuse::EndsBeforeItBegins, identity.name);
   }
   if (work.ticks_per_second != 0) {
     return Record(reporter, identity, OpscopeVendorWorkNs(&work));
@@ -165,7 +166,7 @@ void KernelRecorder::CheckEventType(const Reporter& reporter,
       SubgraphProfiler::CurrentType() ==
           Profiler::EventType::DELEGATE_PROFILED_OPERATOR_INVOKE_EVENT &&
       reporter.partition->delegate != runtime::kGpuDelegate) {
-    LogMisuse(statistics_, *reporter.subgraph_profiler,
+    LogMisuse(state_.statistics(), *reporter.subgraph_profiler,
               report::Misuse::ProfiledInBracket, BoundedName(name));
   }
 }

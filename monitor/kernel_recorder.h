@@ -17,11 +17,10 @@ namespace opscope::monitor {
 class KernelRecorder {
  public:
   KernelRecorder(Inference& inference, MonitorState& state)
-      : inference_(inference),
-        statistics_(state.statistics()),
-        sampler_(state.options().kernel_budget) {}
+      : inference_(inference), state_(state) {}
 
   void OnInferenceStart() {
+    sampler_.set_budget(state_.kernel_budget());
     is_sampling_ = inference_.level() == Level::kKernels &&
                    inference_.step_buffer() != nullptr &&
                    sampler_.ShouldSample(inference_.is_landmark());
@@ -73,8 +72,8 @@ class KernelRecorder {
               const profiling::KernelIdentity& identity, uint64_t amount);
 
   Inference& inference_;
-  profiling::Statistics& statistics_;
-  profiling::Sampler sampler_;
+  MonitorState& state_;
+  profiling::Sampler sampler_{0};
   // Where XNNPACK's row of kernels is being reported, and since when.
   delegates::SubgraphProfiler* row_subgraph_ = nullptr;
   uint64_t row_start_ticks_ = 0;

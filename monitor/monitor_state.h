@@ -50,6 +50,7 @@ class MonitorState {
  public:
   MonitorState(std::string_view name, const MonitorOptions& options)
       : level_(options.level),
+        kernel_budget_(static_cast<float>(options.kernel_budget)),
         name_(name),
         options_(options),
         catalog_(options.expected_delegate, options.memory_budget) {}
@@ -64,6 +65,12 @@ class MonitorState {
                : level_.load(std::memory_order_relaxed);
   }
   void set_level(Level level) { level_ = level; }
+  float kernel_budget() const {
+    return kernel_budget_.load(std::memory_order_relaxed);
+  }
+  void set_kernel_budget(double share) {
+    kernel_budget_ = static_cast<float>(share);
+  }
   // By a client's kill switch.
   void set_killed(bool is_killed) { is_killed_ = is_killed; }
 
@@ -92,6 +99,7 @@ class MonitorState {
  private:
   std::atomic<Level> level_;
   std::atomic<bool> is_killed_{false};
+  std::atomic<float> kernel_budget_;
   std::shared_ptr<CrumbFiles> crumb_files_;
   const std::string name_;
   // Without a path, which a crumb would cut before its last part.

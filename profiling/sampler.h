@@ -19,6 +19,8 @@ class Sampler {
   explicit constexpr Sampler(double budget) noexcept
       : budget_(static_cast<float>(budget)) {}
 
+  void set_budget(float budget) { budget_ = budget; }
+
   // One that `is_wanted` is sampled whatever the balance.
   bool ShouldSample(bool is_wanted) const {
     return budget_ >= 1 ||

@@ -39,6 +39,7 @@ TEST(CApi, NullHandlesAreHarmless) {
        {OpscopeMonitorOptionsSetLevel(nullptr, kOpscopeLevelOff),
         OpscopeMonitorOptionsSetWarmUp(nullptr, 1),
         OpscopeMonitorOptionsSetKernelBudget(nullptr, 1),
+        OpscopeMonitorSetKernelBudget(nullptr, 1),
         OpscopeMonitorOptionsSetMemoryBudget(nullptr, 1),
         OpscopeMonitorSetLevel(nullptr, kOpscopeLevelOff),
         OpscopeMonitorAddProfiler(nullptr, nullptr),
