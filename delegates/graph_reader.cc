@@ -30,6 +30,14 @@ bool IsActivated(const LiveNode& live) {
          params != nullptr && params->activation != 0;
 }
 
+// Null for other operators.
+const runtime::CompositeParams* CompositeOf(const LiveNode& live) {
+  return live.registration->builtin_code == runtime::kBuiltinComposite
+             ? static_cast<const runtime::CompositeParams*>(
+                   live.node->builtin_data)
+             : nullptr;
+}
+
 }  // namespace
 
 GraphReader::GraphReader(const LiveSubgraph& subgraph) : subgraph_(subgraph) {
@@ -80,8 +88,7 @@ std::vector<int32_t> GraphReader::Callees() const {
         callees.push_back(flow->first_subgraph);
         break;
       case runtime::kBuiltinComposite:
-        callees.push_back(
-            static_cast<const runtime::CompositeParams*>(data)->subgraph);
+        callees.push_back(CompositeOf(live)->subgraph);
         break;
       default:
         break;
@@ -99,7 +106,7 @@ void GraphReader::Read(uint64_t key, profiling::Graph& graph) const {
     std::string type(CustomName(*live.registration));
     if (type.empty())
       type = runtime::BuiltinName(live.registration->builtin_code);
-    builder.AddNode(type, IsActivated(live), *live.node);
+    builder.AddNode(type, IsActivated(live), CompositeOf(live), *live.node);
   }
   builder.Finish(key, FindOutputs(), Callees());
 }

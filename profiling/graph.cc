@@ -15,12 +15,15 @@ void Graph::Builder::Pack(int64_t number) {
   protozero::add_varint_to_buffer(&bytes_, protozero::encode_zigzag64(number));
 }
 
+void Graph::Builder::PackText(std::string_view text) {
+  Pack(static_cast<int64_t>(text.size()));
+  bytes_ += text;
+}
+
 void Graph::Builder::AddTensor(const runtime::Tensor& tensor) {
   const bool constant = tensor.allocation_type == runtime::kMmapRo;
   uses_.push_back(constant || tensor.is_variable ? kHeldByTheModel : 0);
-  const std::string_view name = BoundedName(tensor.name);
-  Pack(static_cast<int64_t>(name.size()));
-  bytes_ += name;
+  PackText(BoundedName(tensor.name));
   Pack(tensor.type);
   Pack(static_cast<int64_t>(tensor.bytes));
   Pack(constant ? 1 : 0);
@@ -39,12 +42,15 @@ void Graph::Builder::PackTensors(Ints tensors, Use use) {
 }
 
 void Graph::Builder::AddNode(std::string_view type, bool activated,
+                             const runtime::CompositeParams* composite,
                              const runtime::Node& node) {
   std::vector<std::string>& types = graph_.types_;
   const auto known = std::find(types.begin(), types.end(), type);
   graph_.node_types_.push_back(static_cast<int32_t>(known - types.begin()));
   if (known == types.end()) types.emplace_back(type);
   Pack(activated ? 1 : 0);
+  Pack(composite != nullptr ? composite->subgraph : -1);
+  PackText(composite != nullptr ? BoundedName(composite->name) : "");
   PackTensors(Ints(node.inputs), kRead);
   PackTensors(Ints(node.outputs), kWritten);
 }
@@ -77,13 +83,16 @@ report::SubgraphT Graph::Describe() const {
     for (int32_t& each : list) each = static_cast<int32_t>(number());
     return list;
   };
+  const auto text = [&] {
+    const int64_t size = number();
+    return std::string(std::exchange(next, next + size), size);
+  };
   report::SubgraphT graph;
   graph.inputs = inputs_;
   graph.outputs = outputs_;
   for (size_t i = 0; i < tensor_count(); ++i) {
     report::TensorT& tensor = report::Append(graph.tensors);
-    const int64_t name_size = number();
-    tensor.name.assign(std::exchange(next, next + name_size), name_size);
+    tensor.name = text();
     tensor.type = static_cast<int32_t>(number());
     tensor.bytes = number();
     tensor.constant = number() != 0;
@@ -93,6 +102,8 @@ report::SubgraphT Graph::Describe() const {
     report::NodeT& node = report::Append(graph.nodes);
     node.type = TypeOf(i);
     node.activated = number() != 0;
+    node.body = static_cast<int32_t>(number());
+    node.composite = text();
     node.inputs = numbers();
     node.outputs = numbers();
   }

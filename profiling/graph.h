@@ -55,7 +55,9 @@ class Graph::Builder {
   explicit Builder(Graph& graph) : graph_(graph) {}
 
   void AddTensor(const runtime::Tensor& tensor);
+  // `composite` is null for other operators.
   void AddNode(std::string_view type, bool activated,
+               const runtime::CompositeParams* composite,
                const runtime::Node& node);
   void Finish(uint64_t key, runtime::Ints outputs,
               std::vector<int32_t> callees);
@@ -64,6 +66,7 @@ class Graph::Builder {
   enum Use : uint8_t { kRead = 1, kWritten = 2, kHeldByTheModel = 4 };
 
   void Pack(int64_t number);
+  void PackText(std::string_view text);
   void PackTensors(runtime::Ints tensors, Use use);
 
   Graph& graph_;

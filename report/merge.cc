@@ -58,6 +58,17 @@ bool SameDevice(const DeviceT& a, const DeviceT& b) {
          });
 }
 
+bool AreAlike(const MachineRatesT* a, const MachineRatesT* b) {
+  const auto is_close = [&](uint64_t MachineRatesT::* rate) {
+    const auto [low, high] = std::minmax(a->*rate, b->*rate);
+    return high - low <= high / 4;
+  };
+  return a != nullptr && b != nullptr &&
+         is_close(&MachineRatesT::float_macs_per_second) &&
+         is_close(&MachineRatesT::integer_macs_per_second) &&
+         is_close(&MachineRatesT::bytes_per_second);
+}
+
 bool IsLater(const MemoryHistoryT& a, const MemoryHistoryT& b) {
   return std::tie(a.start_unix_ns, a.end_ns) >
          std::tie(b.start_unix_ns, b.end_ns);
@@ -221,6 +232,7 @@ void MergePlan(PlanT& from, List<PlanT>& into) {
   sum->last_used_unix_ns =
       std::max(sum->last_used_unix_ns, from.last_used_unix_ns);
   if (sum->signature.empty()) sum->signature = from.signature;
+  if (!AreAlike(from.rates.get(), sum->rates.get())) sum->rates.reset();
   sum->inferences += from.inferences;
   sum->failed += from.failed;
   sum->cancelled += from.cancelled;

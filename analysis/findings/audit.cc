@@ -97,7 +97,8 @@ Audit::Audit(const ModelSummary& summary, const Costs& costs)
           bytes[live->index] = live->bytes;
       }
     }
-    FindSplits(subgraph);
+    // A workload's summary has only the subgraphs that ran.
+    if (summary.FindNode(subgraph, 0) != nullptr) FindSplits(subgraph);
   }
   MeasureCoverage(costs);
   GroupDelegations();

@@ -7,6 +7,7 @@
 
 #include "opscope/analysis/findings/diagnosis.h"
 #include "opscope/analysis/memory/growth.h"
+#include "opscope/analysis/model/workloads.h"
 #include "opscope/analysis/render/describe.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/runtime/layouts.h"
@@ -99,9 +100,9 @@ bool CallsSubgraphs(const NodeSummary& node) {
          type == "STABLEHLO_COMPOSITE" || type == "STABLEHLO_WHILE";
 }
 
-std::string Evidence(const Analysis& analysis, const NodeSummary& node) {
+std::string Evidence(const Audit& audit, const NodeSummary& node) {
   std::string text;
-  for (const Split& split : analysis.audit.splits) {
+  for (const Split& split : audit.splits) {
     if (std::find(split.nodes.begin(), split.nodes.end(), &node) ==
         split.nodes.end())
       continue;
@@ -113,12 +114,21 @@ std::string Evidence(const Analysis& analysis, const NodeSummary& node) {
   return rejections.empty() ? text : fmt::format("{} {}.", text, rejections);
 }
 
-void FindCostlyCpuNodes(Analysis& analysis) {
-  if (analysis.audit.delegated_nodes == 0) return;
-  const Costs& costs = analysis.costs;
+// `summary` is of one workload. `where` is empty, or names it.
+void FindCostlyCpuNodes(const ModelSummary& summary, const std::string& where,
+                        Analysis& analysis) {
+  const Costs costs(summary);
+  const Audit audit(summary, costs);
+  if (audit.delegated_nodes == 0) return;
+  const double weight = Ratio(summary.total_ns.value_or(0),
+                              analysis.summary.total_ns.value_or(0));
+  const auto add = [&](const char* kind, double ns, std::string text) {
+    analysis.findings.push_back(
+        {kind, std::move(text), costs.ShareOf(ns * weight)});
+  };
   double rest_ns = 0;
   std::vector<const NodeSummary*> rest;
-  for (const NodeSummary* node : analysis.audit.cpu_nodes) {
+  for (const NodeSummary* node : audit.cpu_nodes) {
     const double ns = costs.NsOf(node->time.get()).value_or(0);
     if (ns == 0 || CallsSubgraphs(*node)) continue;
     if (costs.ShareOf(ns) < kCostlyShare) {
@@ -126,24 +136,36 @@ void FindCostlyCpuNodes(Analysis& analysis) {
       rest.push_back(node);
       continue;
     }
-    analysis.findings.push_back(
-        {"cpu_operator",
-         fmt::format("One operator left on the CPU takes {} of the time: {}, "
-                     "{} per inference.{}",
-                     FormatShare(costs.ShareOf(ns)), DescribeNode(*node),
-                     FormatDuration(ns), Evidence(analysis, *node)),
-         costs.ShareOf(ns)});
+    add("cpu_operator", ns,
+        fmt::format("One operator left on the CPU takes {} of the time{}: {}, "
+                    "{} per inference.{}",
+                    FormatShare(costs.ShareOf(ns)), where, DescribeNode(*node),
+                    FormatDuration(ns), Evidence(audit, *node)));
   }
   if (costs.ShareOf(rest_ns) < kCostlyShare) return;
-  analysis.findings.push_back(
-      {"cpu_operators",
-       fmt::format("{} left on the CPU together take {} of the time, {} per "
-                   "inference. The "
-                   "slowest is {}.{}",
-                   FormatCount(rest.size(), "operator"),
-                   FormatShare(costs.ShareOf(rest_ns)), FormatDuration(rest_ns),
-                   DescribeNode(*rest[0]), Evidence(analysis, *rest[0])),
-       costs.ShareOf(rest_ns)});
+  add("cpu_operators", rest_ns,
+      fmt::format("{} left on the CPU together take {} of the time{}, {} per "
+                  "inference. The slowest is {}.{}",
+                  FormatCount(rest.size(), "operator"),
+                  FormatShare(costs.ShareOf(rest_ns)), where,
+                  FormatDuration(rest_ns), DescribeNode(*rest[0]),
+                  Evidence(audit, *rest[0])));
+}
+
+// A signature's other shapes would only say the same again.
+void FindCostlyCpuNodes(Analysis& analysis) {
+  const report::ModelT& model = *analysis.summary.model;
+  const std::vector<Workload> workloads = WorkloadsOf(model);
+  std::set<int32_t> reported_entries;
+  for (const Workload& workload : workloads) {
+    const int32_t entry = workload.plans[0]->entry_subgraph;
+    if (reported_entries.count(entry) > 0) continue;
+    const size_t before = analysis.findings.size();
+    FindCostlyCpuNodes(Summarize(model, workload.plans),
+                       workloads.size() > 1 ? " of " + workload.label : "",
+                       analysis);
+    if (analysis.findings.size() > before) reported_entries.insert(entry);
+  }
 }
 
 void FindFailures(Analysis& analysis) {

@@ -29,7 +29,7 @@ Costs::Costs(const ModelSummary& summary)
     Cost& cost = parts_.emplace_back();
     cost.ns = NsOf(node.time.get()).value_or(0);
     cost.calls = CallsOf(*node.time);
-    cost.type = node.node->type;
+    cost.type = node.title();
     cost.nodes = {&node};
     cost.series = node.time.get();
   }
@@ -103,7 +103,10 @@ void Costs::AddPartition(const PartitionSummary& partition) {
     // than all runs did.
     const double unseen_ns = StallsIn(partition.time.get()) * per_inference;
     sampled_ns = std::clamp(*whole_ns, sampled_ns - unseen_ns, sampled_ns);
-    const double scale = *whole_ns / std::max(sampled_ns, kernels_ns);
+    // If they were slower than all runs, that is the cost of reporting kernels,
+    // which is no part of a kernel's time.
+    const double scale =
+        *whole_ns / std::max(std::min(sampled_ns, *whole_ns), kernels_ns);
     for (size_t i = first_part; i < parts_.size(); ++i) parts_[i].ns *= scale;
     kernels_ns *= scale;
   }

@@ -36,6 +36,13 @@ struct Cost {
   const report::KernelT* kernel = nullptr;
   // Per call; null for kPartitionRest.
   const report::SeriesT* series = nullptr;
+  // For a composite with its body rolled up: where the body's most costly part
+  // ran, if that was not the CPU.
+  const PartitionSummary* body_partition = nullptr;
+
+  int32_t subgraph() const {
+    return nodes.empty() ? partition->subgraph : nodes[0]->subgraph;
+  }
 };
 
 class Costs {

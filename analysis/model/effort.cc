@@ -1,5 +1,6 @@
 #include "opscope/analysis/model/effort.h"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 #include <set>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "opscope/report/series.h"
+#include "opscope/runtime/names.h"
 
 namespace opscope::analysis {
 namespace {
@@ -43,54 +45,134 @@ double MacsOf(const std::string& type, const Dimensions& input,
   return 0;
 }
 
-std::optional<Effort> EffortOf(const NodeSummary& summary, double calls,
-                               const LiveShapes& shapes) {
+bool IsAmong(const std::string& type, std::string_view words) {
+  return words.find(" " + type + " ") != std::string_view::npos;
+}
+
+// Others, such as GATHER and SLICE, touch only a part, or like RESHAPE maybe
+// nothing.
+bool ReadsAndWritesEverything(const std::string& type) {
+  return IsAmong(
+      type,
+      " ABS ADD ADD_N ARG_MAX ARG_MIN AVERAGE_POOL_2D CAST CEIL CONCATENATION "
+      "COS DEPTH_TO_SPACE DEQUANTIZE DIV ELU EQUAL EXP FLOOR GELU GREATER "
+      "HARD_SWISH L2_NORMALIZATION LEAKY_RELU LESS LOG LOGISTIC LOG_SOFTMAX "
+      "MAXIMUM MAX_POOL_2D MEAN MINIMUM MIRROR_PAD MUL NEG PACK PAD PADV2 POW "
+      "PRELU QUANTIZE REDUCE_MAX REDUCE_MIN RELU RELU6 RESIZE_BILINEAR "
+      "RESIZE_NEAREST_NEIGHBOR ROUND RSQRT SELECT SELECT_V2 SIN SOFTMAX "
+      "SPACE_TO_DEPTH SPLIT SQRT SQUARE SQUARED_DIFFERENCE SUB SUM TANH "
+      "TRANSPOSE UNPACK ");
+}
+
+// A transposed convolution's first input is its output's shape.
+size_t DataInputOf(const report::NodeT& node) {
+  return node.type == "TRANSPOSE_CONV" ? 2 : 0;
+}
+
+void AddMacs(const NodeSummary& summary, double calls, const LiveShapes& shapes,
+             Effort& effort) {
   const report::NodeT& node = *summary.node;
-  // A transposed convolution's first input is its output's shape.
-  const size_t data = node.type == "TRANSPOSE_CONV" ? 2 : 0;
-  if (node.inputs.size() < 2 || node.inputs.size() <= data ||
-      node.outputs.empty()) {
-    return std::nullopt;
-  }
-  const auto shape_of = [&](int32_t tensor) {
-    return tensor < 0 ? nullptr : shapes.Find(summary.subgraph, tensor);
+  const auto shape_of = [&](const std::vector<int32_t>& tensors, size_t at) {
+    return at < tensors.size() && tensors[at] >= 0
+               ? shapes.Find(summary.subgraph, tensors[at])
+               : nullptr;
   };
-  const Dimensions* input = shape_of(node.inputs[data]);
-  const Dimensions* weights = shape_of(node.inputs[1]);
-  const Dimensions* output = shape_of(node.outputs[0]);
-  if (input == nullptr || weights == nullptr || output == nullptr)
-    return std::nullopt;
-  Effort effort;
-  effort.macs = MacsOf(node.type, *input, *weights, *output) * calls;
-  if (effort.macs <= 0) return std::nullopt;
-  effort.type = summary.graph->tensors[node.inputs[1]]->type;
-  std::vector<int32_t> tensors = node.inputs;
-  tensors.push_back(node.outputs[0]);
+  const Dimensions* input = shape_of(node.inputs, DataInputOf(node));
+  const Dimensions* weights = shape_of(node.inputs, 1);
+  const Dimensions* output = shape_of(node.outputs, 0);
+  if (input == nullptr || weights == nullptr || output == nullptr) return;
+  const double macs = MacsOf(node.type, *input, *weights, *output) * calls;
+  if (macs > 0) effort.macs = macs;
+}
+
+void AddBytes(const NodeSummary& summary, double calls,
+              const LiveShapes& shapes, Effort& effort) {
+  const report::NodeT& node = *summary.node;
+  // Weights are not constant if another node dequantises them.
+  const bool has_weights = effort.macs && node.type != "BATCH_MATMUL";
+  double weight_bytes = 0;
+  double activation_bytes = 0;
+  std::set<int32_t> tensors(node.inputs.begin(), node.inputs.end());
+  tensors.insert(node.outputs.begin(), node.outputs.end());
   for (const int32_t index : tensors) {
     if (index < 0) continue;
     const report::TensorT& tensor = *summary.graph->tensors[index];
-    const std::optional<double> bytes = BytesAt(shape_of(index), tensor);
-    if (!bytes) return std::nullopt;
-    // Weights are not constant if another node dequantises them.
-    const bool is_weight = tensor.constant || (node.type != "BATCH_MATMUL" &&
-                                               index != node.inputs[data] &&
-                                               index != node.outputs[0]);
-    (is_weight ? effort.weight_bytes : effort.activation_bytes) +=
-        *bytes * calls;
+    const std::optional<double> bytes =
+        BytesAt(shapes.Find(summary.subgraph, index), tensor);
+    if (!bytes) return;
+    const bool is_weight =
+        tensor.constant ||
+        (has_weights && index != node.inputs[DataInputOf(node)] &&
+         index != node.outputs[0]);
+    (is_weight ? weight_bytes : activation_bytes) += *bytes * calls;
   }
-  return effort;
+  effort.weight_bytes = weight_bytes;
+  effort.activation_bytes = activation_bytes;
+}
+
+void AddRates(const Cost& cost, const report::MachineRatesT* machine,
+              Effort& effort) {
+  const std::optional<double> bytes = effort.bytes();
+  if (cost.ns < kShortestRatedNs || !bytes) return;
+  const double bytes_per_second = *bytes * 1e9 / cost.ns;
+  effort.bytes_per_second = bytes_per_second;
+  if (!effort.macs || !effort.type) return;
+  const double macs_per_second = *effort.macs * 1e9 / cost.ns;
+  effort.macs_per_second = macs_per_second;
+  const bool is_on_the_cpu =
+      cost.partition == nullptr ||
+      cost.partition->partition.delegate == runtime::kXnnpackDelegate;
+  if (machine == nullptr || !is_on_the_cpu) return;
+  const uint64_t most_macs = IsInteger(*effort.type)
+                                 ? machine->integer_macs_per_second
+                                 : machine->float_macs_per_second;
+  if (most_macs == 0 || machine->bytes_per_second == 0) return;
+  const double of_compute = macs_per_second / static_cast<double>(most_macs);
+  const double of_memory =
+      bytes_per_second / static_cast<double>(machine->bytes_per_second);
+  effort.bound = of_compute >= of_memory ? "compute" : "memory";
+  effort.share_of_bound = std::max(of_compute, of_memory);
 }
 
 }  // namespace
 
-std::map<const Cost*, Effort> EffortsOf(const Costs& costs,
-                                        const LiveShapes& shapes) {
-  std::map<const Cost*, Effort> efforts;
+const report::TensorT* WeightsOf(const report::SubgraphT& graph,
+                                 const report::NodeT& node) {
+  const bool is_product =
+      IsAmong(node.type,
+              " BATCH_MATMUL CONV_2D CONV_3D DEPTHWISE_CONV_2D FULLY_CONNECTED "
+              "TRANSPOSE_CONV ");
+  return is_product && node.inputs.size() > 1 && node.inputs[1] >= 0
+             ? graph.tensors[node.inputs[1]].get()
+             : nullptr;
+}
+
+bool IsInteger(int32_t type) {
+  return runtime::TypeName(type).find("int") != std::string::npos;
+}
+
+std::vector<Effort> EffortsOf(const std::vector<Cost>& parts,
+                              const LiveShapes& shapes,
+                              const report::MachineRatesT* rates) {
+  std::vector<Effort> efforts(parts.size());
   std::set<const NodeSummary*> seen;
-  for (const Cost& cost : costs.parts()) {
-    if (cost.nodes.empty() || !seen.insert(cost.nodes[0]).second) continue;
-    if (const auto effort = EffortOf(*cost.nodes[0], cost.calls, shapes))
-      efforts[&cost] = *effort;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Cost& cost = parts[i];
+    if (cost.nodes.empty()) continue;
+    const NodeSummary& main = *cost.nodes[0];
+    const report::NodeT& node = *main.node;
+    const report::TensorT* weights = WeightsOf(*main.graph, node);
+    Effort& effort = efforts[i];
+    if (weights != nullptr) {
+      effort.type = weights->type;
+    } else if (!node.outputs.empty() && node.outputs[0] >= 0) {
+      effort.type = main.graph->tensors[node.outputs[0]]->type;
+    }
+    if (!seen.insert(&main).second) continue;
+    if (weights != nullptr) AddMacs(main, cost.calls, shapes, effort);
+    if (effort.macs || ReadsAndWritesEverything(node.type))
+      AddBytes(main, cost.calls, shapes, effort);
+    AddRates(cost, rates, effort);
   }
   return efforts;
 }

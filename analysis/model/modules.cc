@@ -50,13 +50,13 @@ std::vector<Modules::Total> MostCostlyFirst(const Totals& totals) {
 
 }  // namespace
 
-Modules::Modules(const ModelSummary& summary, const Costs& costs) {
+Modules::Modules(const ModelSummary& summary, const std::vector<Cost>& parts) {
   for (const NodeSummary& node : summary.nodes) {
     if (node.index == 0)
       paths_by_subgraph_[node.subgraph] = ModulePathsOf(*node.graph);
   }
   std::map<std::string, double> own_ns;
-  for (const Cost& cost : costs.parts()) {
+  for (const Cost& cost : parts) {
     const std::string& path = PathOf(cost);
     (path.empty() ? outside_ns_ : own_ns[path]) += cost.ns;
   }

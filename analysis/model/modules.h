@@ -24,7 +24,7 @@ class Modules {
     size_t depth = 0;
   };
 
-  Modules(const ModelSummary& summary, const Costs& costs);
+  Modules(const ModelSummary& summary, const std::vector<Cost>& parts);
 
   // That of the main node. Empty if there is none, or its name does not tell.
   const std::string& PathOf(const Cost& cost) const;

@@ -37,6 +37,10 @@ struct NodeSummary {
 
   // Its first output's name, which is what tools call a node.
   std::string name() const;
+  // Its type, or a composite's own name.
+  const std::string& title() const {
+    return node->composite.empty() ? node->type : node->composite;
+  }
 };
 
 struct PartitionSummary {

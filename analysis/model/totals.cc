@@ -31,10 +31,10 @@ std::vector<Owner> OwnersOf(const ModelSummary& summary, const Costs& costs) {
   return owners;
 }
 
-std::vector<TypeTotal> TotalsByTypeOf(const Costs& costs) {
+std::vector<TypeTotal> TotalsByTypeOf(const std::vector<Cost>& parts) {
   std::map<std::string, TypeTotal> by_type;
   std::set<const NodeSummary*> counted;
-  for (const Cost& cost : costs.parts()) {
+  for (const Cost& cost : parts) {
     if (cost.nodes.empty()) {
       by_type[cost.kind == Cost::Kind::kKernel
                   ? "(" + LaneOf(*cost.partition) + " kernels without a node)"
@@ -42,7 +42,7 @@ std::vector<TypeTotal> TotalsByTypeOf(const Costs& costs) {
           .ns += cost.ns;
       continue;
     }
-    TypeTotal& total = by_type[cost.nodes[0]->node->type];
+    TypeTotal& total = by_type[cost.nodes[0]->title()];
     total.ns += cost.ns;
     total.nodes += counted.insert(cost.nodes[0]).second ? 1 : 0;
   }

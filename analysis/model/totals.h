@@ -30,7 +30,7 @@ struct TypeTotal {
 };
 
 // Most costly first. A kernel counts under its main node's type, if it has one.
-std::vector<TypeTotal> TotalsByTypeOf(const Costs& costs);
+std::vector<TypeTotal> TotalsByTypeOf(const std::vector<Cost>& parts);
 
 }  // namespace opscope::analysis
 

@@ -47,6 +47,7 @@ std::string LaneOf(const ModelSummary& summary, const NodeSummary& node) {
 }
 
 std::string LaneOf(const Cost& cost) {
+  if (cost.body_partition != nullptr) return LaneOf(*cost.body_partition);
   if (cost.partition == nullptr) return kCpuLane;
   const bool own_lane = cost.kernel != nullptr && !cost.kernel->lane.empty();
   return LaneOf(*cost.partition) + (own_lane ? "/" + cost.kernel->lane : "");
@@ -107,16 +108,15 @@ std::string NodeLabel(int32_t subgraph, int32_t index) {
 
 std::string DescribeNode(const NodeSummary& node) {
   return fmt::format("node {} ({}{}{})", NodeLabel(node.subgraph, node.index),
-                     node.node->type, node.name().empty() ? "" : ", ",
+                     node.title(), node.name().empty() ? "" : ", ",
                      node.name());
 }
 
 std::string DescribeNodes(const std::vector<const NodeSummary*>& nodes) {
   std::string text;
   for (const NodeSummary* node : nodes) {
-    text +=
-        fmt::format("{}{} {}", text.empty() ? "" : ", ",
-                    NodeLabel(node->subgraph, node->index), node->node->type);
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ",
+                        NodeLabel(node->subgraph, node->index), node->title());
   }
   return text;
 }
@@ -340,20 +340,18 @@ std::vector<std::string> DescribeCaveats(const ModelSummary& summary) {
         "their operators' times are merged.",
         FormatCount(merged, "inference")));
   }
-  uint64_t runs = 0;
   uint64_t sampled = 0;
   bool unbracketed = false;
   for (const PartitionSummary& partition : summary.partitions) {
     unbracketed = unbracketed || !partition.partition.bracketed;
     if (!IsInferred(partition.partition)) continue;
-    runs += report::TallyOf(partition.time.get()).count();
     sampled += partition.partition.sampled.count();
   }
   if (sampled > 0) {
     notes.push_back(
-        fmt::format("XNNPACK's kernels are from {} of {} runs. It truncates "
-                    "each time to whole microseconds.",
-                    sampled, runs));
+        fmt::format("XNNPACK's kernels are from {} of its partitions. It "
+                    "truncates each time to whole microseconds.",
+                    FormatCount(sampled, "sampled run")));
     notes.emplace_back(
         "Nodes marked ~ are inferred from the order of its kernels.");
   }

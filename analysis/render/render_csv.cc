@@ -6,10 +6,33 @@
 #include "opscope/analysis/render/format.h"
 #include "opscope/analysis/render/render.h"
 #include "opscope/analysis/render/table.h"
+#include "opscope/analysis/render/workload_json.h"
 #include "opscope/report/series.h"
 
 namespace opscope::analysis {
 namespace {
+
+// They are keys of the JSON, and follow the columns that all rows have.
+constexpr const char* kWorkloadColumns[] = {"signature",
+                                            "input_shapes",
+                                            "module",
+                                            "kernel",
+                                            "calls",
+                                            "typical_ns",
+                                            "share",
+                                            "remainder_ns",
+                                            "stalls_ns",
+                                            "attributed_share",
+                                            "tokens_per_second",
+                                            "kv_cache_bytes",
+                                            "data_type",
+                                            "macs",
+                                            "weight_bytes",
+                                            "activation_bytes",
+                                            "macs_per_second",
+                                            "bytes_per_second",
+                                            "bound",
+                                            "share_of_bound"};
 
 struct Record {
   CsvCell kind;
@@ -27,6 +50,8 @@ struct Record {
   CsvCell total_cycles;
   CsvCell lane;
   CsvCell attribution;
+  // One for each of kWorkloadColumns, or none.
+  std::vector<CsvCell> of_workload;
 
   void SetTime(const report::SeriesT* series) {
     if (series == nullptr) return;
@@ -75,6 +100,52 @@ void AddPartitionRows(const ModelSummary& summary,
   }
 }
 
+CsvCell CellAt(const Json& object, const char* key) {
+  const auto value = object.find(key);
+  if (value == object.end() || value->is_null()) return {};
+  if (value->is_string()) return value->get<std::string>();
+  if (value->is_number_integer()) return value->get<int64_t>();
+  if (value->is_number()) return value->get<double>();
+  return fmt::format("{}",
+                     fmt::join(value->get<std::vector<std::string>>(), " "));
+}
+
+// `figures` are the workload itself, or an entry of one of its lists.
+Record WorkloadRow(const char* kind, const Json& workload, Json figures) {
+  figures["signature"] = workload["signature"];
+  if (const Json& shapes = workload["input_shapes"]; !shapes.is_null()) {
+    figures["input_shapes"] = ArrayOf(shapes, [](const Json& shape) {
+      return FormatShape(shape.get<std::vector<int32_t>>());
+    });
+  }
+  if (figures.contains("path"))
+    figures["module"] = figures.at("path").get<std::string>();
+  Record row;
+  row.kind = kind;
+  row.subgraph = figures.contains("subgraph")
+                     ? CellAt(figures, "subgraph")
+                     : CellAt(workload, "entry_subgraph");
+  if (figures.contains("nodes"))
+    row.nodes = NodeList(figures["nodes"].get<std::vector<int32_t>>());
+  row.type = CellAt(figures, "type");
+  row.name = CellAt(figures, "name");
+  row.count = CellAt(figures, "count");
+  row.p50_ns = CellAt(figures, "p50_ns");
+  row.p99_ns = CellAt(figures, "p99_ns");
+  row.lane = CellAt(figures, "lane");
+  for (const char* key : kWorkloadColumns)
+    row.of_workload.push_back(CellAt(figures, key));
+  return row;
+}
+
+void AddWorkloadRows(const Json& workload, std::vector<Record>& rows) {
+  rows.push_back(WorkloadRow("workload", workload, workload));
+  for (const char* kind : {"operator", "module", "role"}) {
+    for (const Json& entry : workload[std::string(kind) + "s"])
+      rows.push_back(WorkloadRow(kind, workload, entry));
+  }
+}
+
 std::vector<Record> RowsOf(const ModelSummary& summary) {
   std::vector<Record> rows(2);
   rows[0].kind = "inference";
@@ -98,25 +169,33 @@ std::vector<Record> RowsOf(const ModelSummary& summary) {
   for (const PartitionSummary& partition : summary.partitions) {
     AddPartitionRows(summary, partition, rows);
   }
+  for (const Json& workload : WorkloadsJson(*summary.model))
+    AddWorkloadRows(workload, rows);
   return rows;
 }
 
 }  // namespace
 
 std::string RenderCsv(const report::ReportT& report) {
-  std::string csv =
+  std::string csv = fmt::format(
       "model,fingerprint,kind,subgraph,index,type,name,placement,partition,"
-      "nodes,count,total_ns,p50_ns,p99_ns,total_cycles,lane,attribution\n";
+      "nodes,count,total_ns,p50_ns,p99_ns,total_cycles,lane,attribution,{}\n",
+      fmt::join(kWorkloadColumns, ","));
   for (const ModelSummary& summary : Summarize(report)) {
     const CsvCell model = summary.model->name;
     const uint64_t fingerprint = summary.model->fingerprint;
     const CsvCell graph =
         fingerprint == 0 ? "" : FormatFingerprint(fingerprint);
-    for (const Record& row : RowsOf(summary)) {
-      csv += CsvRow({model, graph, row.kind, row.subgraph, row.index, row.type,
-                     row.name, row.placement, row.partition, row.nodes,
-                     row.count, row.total_ns, row.p50_ns, row.p99_ns,
-                     row.total_cycles, row.lane, row.attribution});
+    for (Record& row : RowsOf(summary)) {
+      std::vector<CsvCell> cells = {
+          model,          graph,      row.kind,         row.subgraph,
+          row.index,      row.type,   row.name,         row.placement,
+          row.partition,  row.nodes,  row.count,        row.total_ns,
+          row.p50_ns,     row.p99_ns, row.total_cycles, row.lane,
+          row.attribution};
+      row.of_workload.resize(std::size(kWorkloadColumns));
+      cells.insert(cells.end(), row.of_workload.begin(), row.of_workload.end());
+      csv += CsvRow(cells);
     }
   }
   return csv;

@@ -6,7 +6,7 @@
 #include "opscope/analysis/render/format.h"
 #include "opscope/analysis/render/json.h"
 #include "opscope/analysis/render/render.h"
-#include "opscope/analysis/render/workload_view.h"
+#include "opscope/analysis/render/workload_json.h"
 #include "opscope/analysis/trace/pipeline_view.h"
 #include "opscope/report/series.h"
 
@@ -55,6 +55,7 @@ Json NodeJson(const ModelSummary& summary, const NodeSummary& node) {
       {"subgraph", node.subgraph},
       {"index", node.index},
       {"type", node.node->type},
+      {"composite", OrNull(node.node->composite)},
       {"name", node.name()},
       {"input_shapes", shapes(node.node->inputs)},
       {"output_shapes", shapes(node.node->outputs)},
@@ -251,10 +252,7 @@ Json ModelJson(const ModelSummary& summary) {
       {"calls", calls},
       {"remainder_ns", OrNull(summary.remainder_ns)},
       {"overhead", OverheadJson(summary.overhead.get())},
-      {"workloads", ArrayOf(WorkloadsOf(model),
-                            [&](const Workload& each) {
-                              return WorkloadJson(model, each);
-                            })},
+      {"workloads", WorkloadsJson(model)},
       {"nodes", ArrayOf(summary.nodes,
                         [&](const auto& n) { return NodeJson(summary, n); })},
       {"partitions", ArrayOf(summary.partitions,

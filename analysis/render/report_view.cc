@@ -25,21 +25,15 @@ class ModelView {
   ModelView(const Analysis& analysis, Document& document)
       : analysis_(analysis),
         summary_(analysis.summary),
-        costs_(analysis.costs),
         audit_(analysis.audit),
         document_(document),
-        workloads_(WorkloadsOf(*summary_.model)),
-        over_all_(workloads_.size() > 1 ? ", averaged over all workloads"
-                                        : "") {}
+        workloads_(WorkloadsOf(*summary_.model)) {}
 
   void Show(const report::ReportT& report) {
     document_.Title(summary_.model->name, DescribeSetting(report, summary_));
     document_.Findings(TextsOf(analysis_.findings));
     Workloads();
     ShowDiagnosis(summary_, document_);
-    Partitions();
-    LeftOnTheCpu();
-    Splits();
     Cycles();
     SetUp();
     Plans();
@@ -57,10 +51,6 @@ class ModelView {
   }
 
  private:
-  Cell Share(std::optional<double> ns) const {
-    return ShareCell(costs_.ShareOf(ns));
-  }
-
   void Workloads() {
     if (workloads_.empty()) return ShowWorkload(summary_, "", document_);
     // Each entry's first is always shown.
@@ -78,66 +68,6 @@ class ModelView {
     document_.Notes(
         {fmt::format("Not shown: {}; raise --top.",
                      FormatCount(workloads_.size() - shown, "more workload"))});
-  }
-
-  void Partitions() {
-    std::vector<const PartitionSummary*> partitions;
-    partitions.reserve(summary_.partitions.size());
-    for (const auto& partition : summary_.partitions) {
-      if (partition.time == nullptr || partition.time->count > 0)
-        partitions.push_back(&partition);
-    }
-    std::stable_sort(partitions.begin(), partitions.end(),
-                     [&](const auto* a, const auto* b) {
-                       return costs_.NsOf(a->time.get()) >
-                              costs_.NsOf(b->time.get());
-                     });
-    document_.TopSection(
-        "Partitions" + over_all_,
-        {">share", ">time", "id", "on", ">subgraph", "nodes", ">in", ">out",
-         ""},
-        partitions, [&](const PartitionSummary* partition) {
-          const Boundary boundary = audit_.BoundaryOf(*partition);
-          const std::optional<double> ns = costs_.NsOf(partition->time.get());
-          return Row{Share(ns),
-                     DurationCell(ns),
-                     partition->id,
-                     LaneOf(*partition),
-                     summary_.model->subgraphs.size() > 1
-                         ? CountCell(partition->subgraph)
-                         : "",
-                     FormatRanges(partition->partition.nodes),
-                     BytesCell(boundary.input_bytes),
-                     BytesCell(boundary.output_bytes),
-                     partition->active ? "" : "(not in the last plan)"};
-        });
-  }
-
-  void LeftOnTheCpu() {
-    if (audit_.delegated_nodes == 0) return;
-    document_.TopSection(
-        fmt::format("Left on the CPU (delegates cover {} of the nodes and {} "
-                    "of the time){}",
-                    FormatShare(audit_.coverage_by_count),
-                    FormatShare(audit_.coverage_by_time), over_all_),
-        {">share", ">time", "operator", "node", "output", "why"},
-        audit_.cpu_nodes, [&](const NodeSummary* node) {
-          const std::optional<double> ns = costs_.NsOf(node->time.get());
-          return Row{Share(ns),        DurationCell(ns),
-                     node->node->type, NodeLabel(node->subgraph, node->index),
-                     node->name(),     DescribeRejections(*node)};
-        });
-  }
-
-  void Splits() {
-    document_.TopSection(
-        "Nodes that split partitions",
-        {"of", "between", "and", ">out", ">back", "nodes"}, audit_.splits,
-        [&](const Split& split) {
-          return Row{LaneOf(*split.before),     split.before->id,
-                     split.after->id,           BytesCell(split.bytes_out),
-                     BytesCell(split.bytes_in), DescribeNodes(split.nodes)};
-        });
   }
 
   void Cycles() {
@@ -201,12 +131,9 @@ class ModelView {
 
   const Analysis& analysis_;
   const ModelSummary& summary_;
-  const Costs& costs_;
   const Audit& audit_;
   Document& document_;
   const std::vector<Workload> workloads_;
-  // Ends the title of a table that pools them.
-  const std::string over_all_;
 };
 
 void ShowWindow(const report::ReportT& report, Document& document) {

@@ -2,15 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <set>
 #include <vector>
 
-#include "opscope/analysis/model/costs.h"
-#include "opscope/analysis/model/effort.h"
-#include "opscope/analysis/model/modules.h"
 #include "opscope/analysis/model/totals.h"
+#include "opscope/analysis/model/workload_figures.h"
 #include "opscope/analysis/render/charts.h"
+#include "opscope/analysis/render/delegation_view.h"
 #include "opscope/analysis/render/describe.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/report/series.h"
@@ -20,9 +18,6 @@ namespace opscope::analysis {
 namespace {
 
 using report::Percentile;
-
-// Below it, a clock's resolution would distort a rate.
-constexpr double kShortestRatedNs = 10'000;
 
 // XNNPACK reports whole microseconds.
 Cell TimeCell(const Cost& cost) {
@@ -37,14 +32,26 @@ Cell TotalCell(double ns) {
   return ns == 0 ? Cell("<1 us each", 0) : DurationCell(ns);
 }
 
+std::string DescribeRates(const report::MachineRatesT* rates) {
+  if (rates == nullptr) return "";
+  std::vector<std::string> parts;
+  for (const auto& [rate, unit] :
+       {std::pair(rates->float_macs_per_second, "G float MACs/s"),
+        {rates->integer_macs_per_second, "G integer MACs/s"},
+        {rates->bytes_per_second, "GB/s"}}) {
+    if (rate > 0)
+      parts.push_back(
+          fmt::format("{:.1f} {}", static_cast<double>(rate) / 1e9, unit));
+  }
+  return fmt::format(" (the machine did {})", fmt::join(parts, ", "));
+}
+
 class WorkloadView {
  public:
   WorkloadView(const ModelSummary& summary, const std::string& label,
                Document& document)
       : summary_(summary),
-        costs_(summary),
-        modules_(summary, costs_),
-        shapes_(summary),
+        figures_(summary),
         prefix_(label.empty() ? "" : label + ": "),
         document_(document) {}
 
@@ -57,6 +64,7 @@ class WorkloadView {
     ModuleTree();
     Roles();
     TotalsByType();
+    ShowDelegation(summary_, costs_, prefix_, document_);
   }
 
  private:
@@ -91,7 +99,7 @@ class WorkloadView {
   }
 
   void Tokens() {
-    const LanguageFigures figures = LanguageFiguresOf(summary_, shapes_);
+    const LanguageFigures& figures = figures_.language;
     if (!figures.tokens) return;
     const std::optional<double>& rate = figures.tokens_per_second;
     document_.Section(prefix_ + "Tokens",
@@ -127,7 +135,7 @@ class WorkloadView {
   }
 
   void SlowestOperators() {
-    std::vector<Cost> parts = costs_.parts();
+    std::vector<Cost> parts = figures_.operators;
     if (document_.is_page()) AddUntimedNodes(parts);
     const std::optional<double> attributed = costs_.AttributedShare();
     document_.TopSection(
@@ -152,14 +160,14 @@ class WorkloadView {
                cost.calls},
               timed || node == nullptr ? LaneOf(cost) : LaneOf(summary_, *node),
               document_.is_page() && cost.kernel != nullptr && node != nullptr
-                  ? node->node->type + ": " + TitleOf(cost)
+                  ? node->title() + ": " + TitleOf(cost)
                   : TitleOf(cost),
               NodeLabelsOf(cost),
               module,
               node != nullptr && (module.empty() || document_.is_page())
                   ? node->name()
                   : "",
-              node != nullptr ? DescribeShapes(*node, shapes_) : ""};
+              node != nullptr ? DescribeShapes(*node, figures_.shapes) : ""};
         });
   }
 
@@ -172,32 +180,35 @@ class WorkloadView {
     for (const NodeSummary& node : summary_.nodes) {
       if (shown.count(&node) > 0) continue;
       Cost& untimed = parts.emplace_back();
-      untimed.type = node.node->type;
+      untimed.type = node.title();
       untimed.nodes = {&node};
     }
   }
 
   void Rates() {
-    const std::map<const Cost*, Effort> efforts = EffortsOf(costs_, shapes_);
-    const auto number = [](double value) {
-      return Cell(fmt::format("{:.2f}", value), value);
+    const auto number = [](std::optional<double> value, double unit) {
+      return value ? Cell(fmt::format("{:.2f}", *value / unit), value) : Cell();
     };
     std::vector<Row> rows;
-    // The map's order is that of the parts.
-    for (const auto& [cost, effort] : efforts) {
-      if (cost->ns < kShortestRatedNs) continue;
-      const double bytes = effort.weight_bytes + effort.activation_bytes;
-      rows.push_back({DurationCell(cost->ns), cost->nodes[0]->node->type,
-                      NodeLabelsOf(*cost), runtime::TypeName(effort.type),
-                      number(effort.macs / 1e6), BytesCell(effort.weight_bytes),
-                      BytesCell(effort.activation_bytes),
-                      number(effort.macs / cost->ns),
-                      number(bytes / cost->ns)});
+    for (size_t i = 0; i < figures_.operators.size(); ++i) {
+      const Cost& cost = figures_.operators[i];
+      const Effort& effort = figures_.efforts[i];
+      if (!effort.bytes_per_second) continue;
+      rows.push_back(
+          {DurationCell(cost.ns), cost.nodes[0]->title(), NodeLabelsOf(cost),
+           effort.type ? runtime::TypeName(*effort.type) : "",
+           number(effort.macs, 1e6), BytesCell(effort.weight_bytes),
+           BytesCell(effort.activation_bytes),
+           number(effort.macs_per_second, 1e9),
+           number(effort.bytes_per_second, 1e9),
+           effort.bound != nullptr ? effort.bound : "",
+           effort.share_of_bound ? ShareCell(effort.share_of_bound) : ""});
     }
-    document_.TopSection(prefix_ + "Work and rates",
-                         {">time", "operator", "node", "type", ">M MACs",
-                          ">weights", ">activations", ">G MACs/s", ">GB/s"},
-                         rows, [](const Row& row) { return row; });
+    document_.TopSection(
+        prefix_ + "Work and rates" + DescribeRates(figures_.rates),
+        {">time", "operator", "node", "type", ">M MACs", ">weights",
+         ">activations", ">G MACs/s", ">GB/s", "bound by", ">reaches"},
+        rows, [](const Row& row) { return row; });
   }
 
   void ModuleTree() {
@@ -226,88 +237,25 @@ class WorkloadView {
   void TotalsByType() {
     document_.TopSection(
         prefix_ + "Totals by type", {">share", ">time", ">nodes", "type"},
-        TotalsByTypeOf(costs_), [&](const TypeTotal& total) {
+        TotalsByTypeOf(figures_.operators), [&](const TypeTotal& total) {
           return Row{Share(total.ns), TotalCell(total.ns),
                      total.nodes > 0 ? CountCell(total.nodes) : "", total.type};
         });
   }
 
   const ModelSummary& summary_;
-  const Costs costs_;
-  const Modules modules_;
-  const LiveShapes shapes_;
+  const WorkloadFigures figures_;
+  const Costs& costs_ = figures_.costs;
+  const Modules& modules_ = figures_.modules;
   const std::string prefix_;
   Document& document_;
 };
-
-Json OperatorJson(const Costs& costs, const Modules& modules, const Cost& cost,
-                  const Effort* effort) {
-  const NodeSummary* main = cost.nodes.empty() ? nullptr : cost.nodes[0];
-  return {
-      {"subgraph", main != nullptr ? main->subgraph : cost.partition->subgraph},
-      {"nodes", ArrayOf(cost.nodes,
-                        [](const NodeSummary* node) { return node->index; })},
-      {"type", main != nullptr ? main->node->type : TitleOf(cost)},
-      {"kernel", cost.kernel != nullptr ? Json(cost.kernel->name) : Json()},
-      {"name", main != nullptr ? Json(main->name()) : Json()},
-      {"lane", LaneOf(cost)},
-      {"module", OrNull(modules.PathOf(cost))},
-      {"calls", cost.calls},
-      {"macs", effort != nullptr ? Rounded(effort->macs) : Json()},
-      {"bytes", effort != nullptr
-                    ? Rounded(effort->weight_bytes + effort->activation_bytes)
-                    : Json()},
-      {"typical_ns", Rounded(cost.ns)},
-      {"share", OrNull(costs.ShareOf(cost.ns))}};
-}
 
 }  // namespace
 
 void ShowWorkload(const ModelSummary& summary, const std::string& label,
                   Document& document) {
   WorkloadView(summary, label, document).Show();
-}
-
-Json WorkloadJson(const report::ModelT& model, const Workload& workload) {
-  const ModelSummary summary = Summarize(model, workload.plans);
-  const Costs costs(summary);
-  const Modules modules(summary, costs);
-  const LiveShapes shapes(summary);
-  const std::map<const Cost*, Effort> efforts = EffortsOf(costs, shapes);
-  const LanguageFigures language = LanguageFiguresOf(summary, shapes);
-  const report::PlanT& plan = *workload.plans[0];
-  Json json = {
-      {"signature", OrNull(workload.signature)},
-      {"entry_subgraph", IndexOrNull(plan.entry_subgraph)},
-      {"input_shapes", InputShapesJson(plan)},
-      {"count", summary.inferences},
-      {"cold", summary.detailed.count() > 0 && !costs.steady()},
-      {"typical_ns", Rounded(costs.inference_ns())},
-      {"remainder_ns", Rounded(costs.remainder_ns())},
-      {"stalls_ns", costs.inference_ns() ? Rounded(costs.stalls_ns()) : Json()},
-      {"tokens_per_second", OrNull(language.tokens_per_second)},
-      {"kv_cache_bytes", Rounded(language.kv_cache_bytes)},
-      {"attributed_share", OrNull(costs.AttributedShare())},
-      {"operators", ArrayOf(costs.parts(), [&](const Cost& cost) {
-         const auto effort = efforts.find(&cost);
-         return OperatorJson(
-             costs, modules, cost,
-             effort != efforts.end() ? &effort->second : nullptr);
-       })}};
-  const auto total_json = [&](const Modules::Total& total) {
-    return Json{{"path", total.path},
-                {"typical_ns", Rounded(total.ns)},
-                {"share", OrNull(costs.ShareOf(total.ns))}};
-  };
-  json["modules"] = ArrayOf(modules.tree(), total_json);
-  json["roles"] = ArrayOf(modules.roles(), total_json);
-  AddPercentiles(summary.latency.get(), json);
-  return json;
-}
-
-Json InputShapesJson(const report::PlanT& plan) {
-  if (plan.shapes_vary || plan.entry_subgraph < 0) return nullptr;
-  return ArrayOf(plan.inputs, [](const auto& input) { return input->shape; });
 }
 
 }  // namespace opscope::analysis

@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "opscope/analysis/model/composites.h"
 #include "opscope/analysis/model/workloads.h"
+#include "opscope/report/merge.h"
 #include "opscope/report/series.h"
 #include "opscope/tests/support/made_reports.h"
 
@@ -77,11 +79,8 @@ TEST(Costs, ALargerInputIsAWorkloadAndNoStall) {
   EXPECT_EQ(Costs(large).parts()[0].ns, kHeavyNs * 50.0);
 }
 
-TEST(Costs, AStallInAKernelDoesNotShrinkTheOthers) {
-  const report::ReportT report = LightThenHeavy();
-  report::PlanT& plan = *report.models[0]->plans[0];
-  AddInference(kLightNs + kStallNs, 0, plan);
-  // The same times, as the kernels of one partition.
+// The same times, as the kernels of one partition.
+report::PartitionT& MakeKernels(report::PlanT& plan) {
   auto& steps = plan.subgraphs[0]->steps;
   auto whole = std::make_unique<report::StepT>();
   report::PartitionT& partition = report::Ensure(whole->partition);
@@ -97,13 +96,65 @@ TEST(Costs, AStallInAKernelDoesNotShrinkTheOthers) {
   report::MergeSeries(plan.latency.get(), whole->time);
   steps.clear();
   steps.push_back(std::move(whole));
+  return partition;
+}
 
+TEST(Costs, AStallInAKernelDoesNotShrinkTheOthers) {
+  const report::ReportT report = LightThenHeavy();
+  report::PlanT& plan = *report.models[0]->plans[0];
+  AddInference(kLightNs + kStallNs, 0, plan);
+  MakeKernels(plan);
   const ModelSummary summary = Summarize(*report.models[0]);
   const Costs costs(summary);
   EXPECT_EQ(costs.parts()[0].nodes.at(0)->name(), "heavy");
   EXPECT_NEAR(costs.parts()[0].ns, kHeavyNs, kHeavyNs * kBucketError);
   EXPECT_NEAR(costs.parts()[1].ns, kLightNs, kLightNs * kBucketError);
   EXPECT_EQ(costs.AttributedShare(), 1);
+}
+
+TEST(Costs, NeitherDoesTheCostOfReportingKernels) {
+  const report::ReportT report = LightThenHeavy();
+  report::Tally& sampled = MakeKernels(*report.models[0]->plans[0]).sampled;
+  sampled = {sampled.count(), 3 * sampled.total(), sampled.steady_count(),
+             3 * sampled.steady_total()};
+  const ModelSummary summary = Summarize(*report.models[0]);
+  EXPECT_NEAR(Costs(summary).parts()[0].ns, kHeavyNs, kHeavyNs * kBucketError);
+}
+
+TEST(Composites, ThatShareABodyShareItsTimeByTheirCalls) {
+  const report::ReportT report =
+      test::ChainReport({{"A", "once"}, {"A", "thrice"}});
+  const report::ReportT body = test::ChainReport({{"B", "body", 8, 4'000'000}});
+  report::ModelT& model = *report.models[0];
+  model.subgraphs.push_back(std::move(body.models[0]->subgraphs[0]));
+  auto& planned = model.plans[0]->subgraphs;
+  planned.push_back(std::move(body.models[0]->plans[0]->subgraphs[0]));
+  for (const auto& node : model.subgraphs[0]->nodes) node->body = 1;
+  const report::SeriesT one_call = *planned[0]->steps[1]->time;
+  for (int i = 0; i < 2; ++i)
+    report::MergeSeries(&one_call, planned[0]->steps[1]->time);
+  const ModelSummary summary = Summarize(model);
+  const std::vector<Cost> parts = RollUpComposites(Costs(summary));
+  ASSERT_EQ(parts.size(), 2U);
+  EXPECT_EQ(parts[0].nodes[0]->name(), "thrice");
+  EXPECT_DOUBLE_EQ(parts[0].ns, 3'300'000);
+  EXPECT_DOUBLE_EQ(parts[1].ns, 1'100'000);
+}
+
+TEST(MachineRates, SurviveASumOnlyIfItsPartsAgree) {
+  const auto survives = [](uint64_t other_rate) {
+    report::ReportT sum = LightThenHeavy();
+    report::ReportT other = LightThenHeavy();
+    report::Ensure(sum.models[0]->plans[0]->rates).bytes_per_second = 100;
+    if (other_rate > 0)
+      report::Ensure(other.models[0]->plans[0]->rates).bytes_per_second =
+          other_rate;
+    report::MergeReport(other, sum);
+    return sum.models[0]->plans.at(0)->rates != nullptr;
+  };
+  EXPECT_TRUE(survives(110));
+  EXPECT_FALSE(survives(200));
+  EXPECT_FALSE(survives(0));
 }
 
 }  // namespace

@@ -24,6 +24,24 @@ TEST(Printable, DisarmsWhatATerminalObeys) {
   EXPECT_EQ(Printable("µ模型—"), "µ模型—");
 }
 
+TEST(TextTable, AShortenedNameKeepsWhatTellsItFromItsNeighbours) {
+  const auto render = [](const std::vector<std::string>& middles) {
+    TextTable table({"name"});
+    for (const std::string& middle : middles)
+      table.AddRow({std::string(70, 'a') + middle + std::string(70, 'z')});
+    return table.Render();
+  };
+  EXPECT_LT(render({"up"}).size(), 80U);
+  const std::string pair = render({"/up_proj/", "/gate_proj/"});
+  EXPECT_LT(pair.size(), 140U);
+  EXPECT_NE(pair.find("/up_proj/"), std::string::npos);
+  EXPECT_NE(pair.find("/gate_proj/"), std::string::npos);
+  const std::string gap(40, '-');
+  const std::string three =
+      render({"1" + gap + "up", "1" + gap + "gate", "2" + gap + "up"});
+  EXPECT_NE(three.find("1" + gap + "gate"), std::string::npos);
+}
+
 TEST(Csv, TextIsNeverAFormulaAndNumbersStayNumbers) {
   EXPECT_EQ(CsvRow({"=1+1", " @x", "a,\"b\"", -5, std::optional<int>(), 0.5}),
             "'=1+1,' @x,\"a,\"\"b\"\"\",-5,,0.5\n");
