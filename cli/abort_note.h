@@ -15,6 +15,11 @@ class AbortNote {
   AbortNote& operator=(const AbortNote&) = delete;
   ~AbortNote();
 
+  // From now on, an abort only stops its thread, so that another can write a
+  // report and exit. That one has half a minute.
+  static void LeaveExitToAnotherThread();
+  static bool HasAborted();
+
  private:
   const char* const outer_;
 };

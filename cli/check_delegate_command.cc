@@ -11,6 +11,7 @@
 #include "opscope/cc/monitor.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
+#include "opscope/cli/xnnpack_options.h"
 
 namespace opscope::cli {
 namespace {
@@ -29,7 +30,8 @@ struct Results {
 
 Results Run(const RuntimeLibrary& runtime, const ModelOptions& options,
             OpscopeMonitor* monitor) {
-  ModelRun run(runtime, options, monitor);
+  const ModelFile file(options.model);
+  ModelRun run(runtime, file, options, monitor);
   Results results;
   for (int i = 0; i < kRuns; ++i) {
     if (run.Infer() == runtime::kOk) continue;
@@ -119,6 +121,7 @@ std::string Overview(const analysis::Analysis& analysis) {
 }  // namespace
 
 int RunCheckDelegate(const CheckDelegateOptions& options) {
+  RefuseUnusedOptions(options.run.delegates, options.run.delegate_options);
   const RuntimeLibrary runtime = RuntimeLibrary::Open(options.run.runtime);
   MonitorOptions settings;
   settings.SetKernelBudget(1);

@@ -29,7 +29,8 @@ struct ProfileOptions {
   ViewOptions view;
 };
 
-int RunProfile(const ProfileOptions& options);
+// Here and below, `host` is null unless the Python package runs the command.
+int RunProfile(ProfileOptions options, const PythonHost* host);
 
 struct CheckDelegateOptions {
   ModelOptions run;
@@ -101,7 +102,7 @@ struct UploadOptions {
   double time_limit = 120;
 };
 
-int RunUpload(const UploadOptions& options);
+int RunUpload(const UploadOptions& options, const PythonHost* host);
 
 }  // namespace opscope::cli
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -11,7 +10,8 @@
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/c/litert.h"
-#include "opscope/cli/files.h"
+#include "opscope/cli/interpreter_api.h"
+#include "opscope/cli/xnnpack_options.h"
 #include "opscope/runtime/names.h"
 
 namespace opscope::cli {
@@ -31,11 +31,6 @@ std::string VersionBeside(const std::string& library) {
 }
 
 std::string CpuOptions(const ModelOptions& options) {
-  if (!options.delegate_options.empty()) {
-    throw Error(
-        "--delegate-option {}: it needs a --runtime with TFLite's C API",
-        options.delegate_options[0]);
-  }
   bool has_xnnpack = false;
   for (const std::string& delegate : options.delegates) {
     if (delegate != "xnnpack" && delegate != "none") {
@@ -46,8 +41,21 @@ std::string CpuOptions(const ModelOptions& options) {
     }
     has_xnnpack = has_xnnpack || delegate == "xnnpack";
   }
-  return fmt::format("num_threads = {}\n{}", options.threads,
-                     has_xnnpack ? "" : "kernel_mode = \"builtin\"\n");
+  std::string toml = fmt::format("num_threads = {}\n", options.threads);
+  if (!has_xnnpack) return toml + "kernel_mode = \"builtin\"\n";
+  const XnnpackOptions xnnpack = ParseXnnpackOptions(options.delegate_options);
+  // They replace the defaults, of which 8 is for dense layers whose weights are
+  // not constant.
+  constexpr int32_t kDefaultFlags = XnnpackOptions::kQuantizedFlags | 8;
+  if (xnnpack.flags != 0)
+    toml += fmt::format("flags = {}\n", kDefaultFlags | xnnpack.flags);
+  if (xnnpack.weight_cache.empty()) return toml;
+  if (xnnpack.weight_cache.find_first_of("\"\n") != std::string::npos)
+    throw Error(
+        "--delegate-option weight_cache: LiteRT takes no path with a quote or "
+        "a line break");
+  return toml +
+         fmt::format("weight_cache_file_path = \"{}\"\n", xnnpack.weight_cache);
 }
 
 }  // namespace
@@ -71,7 +79,7 @@ void CompiledRun::Call(const char* name, Arguments... arguments) const {
   if (!Try(name, arguments...))
     throw Error(
         "{} could not be set up: LiteRt{} failed, as the runtime says above",
-        model_path_, name);
+        file_.path(), name);
 }
 
 template <typename Result, typename... Arguments>
@@ -86,11 +94,11 @@ CompiledRun::Handle CompiledRun::Own(void* handle, const char* destroy) const {
                       (std::string("LiteRt") + destroy).c_str())};
 }
 
-CompiledRun::CompiledRun(const SharedLibrary& library,
+CompiledRun::CompiledRun(const SharedLibrary& library, const ModelFile& file,
                          const ModelOptions& options, OpscopeMonitor* monitor,
                          const std::string& runtime_options)
-    : library_(library), model_path_(options.model), monitor_(monitor) {
-  CheckModelFile(model_path_);
+    : library_(library), file_(file), monitor_(monitor) {
+  const std::string& path = file.PathToLoad();
   LiteRtEnvironmentT* environment = nullptr;
   if (monitor == nullptr) {
     Call("CreateEnvironment", 0, static_cast<void*>(nullptr), &environment);
@@ -104,9 +112,11 @@ CompiledRun::CompiledRun(const SharedLibrary& library,
 
   OpscopeMonitorBeginPhase(monitor, kOpscopePhaseModelLoad, nullptr);
   void* model = nullptr;
-  if (!Try("CreateModelFromFile", environment, model_path_.c_str(), &model))
-    throw Error("{} is damaged or cut short; export or copy it again",
-                model_path_);
+  if (!Try("CreateModelFromFile", environment, path.c_str(), &model))
+    throw Error(
+        "LiteRT's CompiledModel cannot load {}, as it says above. Give a "
+        "--runtime with TFLite's C API, or leave --runtime out.",
+        file_.path());
   model_ = Own(model, "DestroyModel");
   OpscopeMonitorEndPhase(monitor);
   Compile(options, runtime_options);
@@ -121,9 +131,12 @@ void CompiledRun::SwitchTo(const std::string& key, uint64_t seed) {
 void CompiledRun::Prepare(const std::string& key, const InputOptions& inputs) {
   SelectSignature(key);
   inputs_.resize(Get<size_t>("GetNumSignatureInputs", signature_));
-  for (size_t i = 0; i < inputs_.size(); ++i) DescribeInput(i);
+  for (size_t i = 0; i < inputs_.size(); ++i) CreateInput(i);
   values_ = ShapeInputs(inputs, *this);
-  FillInputs(inputs.seed, *this, values_);
+  FillInputs(inputs.seed, *this,
+             DomainsOf(file_, Get<const char*>("GetSignatureKey", signature_),
+                       InputNames()),
+             values_);
   outputs_.clear();
   CreateOutputs();
 }
@@ -165,13 +178,7 @@ std::vector<std::string> CompiledRun::SignatureKeys() const {
 
 void CompiledRun::SelectSignature(const std::string& key) {
   const std::vector<std::string> keys = SignatureKeys();
-  const auto found =
-      key.empty() ? keys.begin() : std::find(keys.begin(), keys.end(), key);
-  if (found == keys.end()) {
-    throw Error("--signature {}: the model has only {}", key,
-                fmt::join(keys, ", "));
-  }
-  signature_index_ = found - keys.begin();
+  signature_index_ = key.empty() ? 0 : FindSignature(keys, key);
   signature_ = Get<void*>("GetModelSignature", model_.get(), signature_index_);
 }
 
@@ -181,39 +188,36 @@ CompiledRun::Handle CompiledRun::CreateBuffer(const TensorType& type,
     throw Error(
         "{} takes or gives strings; for those, give a --runtime with TFLite's "
         "C API",
-        model_path_);
+        file_.path());
   return Own(Get<void*>("CreateManagedTensorBufferFromRequirements",
                         environment_.get(), &type, requirements),
              "DestroyTensorBuffer");
 }
 
-void CompiledRun::DescribeInput(size_t input) {
+void CompiledRun::CreateInput(size_t input) {
   auto type = Get<TensorType>(
       "GetRankedTensorType",
       Get<void*>("GetSignatureInputTensorByIndex", signature_, input));
   Call("GetCompiledModelInputTensorLayout", compiled_.get(), signature_index_,
        input, &type.layout);
   Slot& slot = inputs_[input];
-  slot.name = Get<const char*>("GetSignatureInputName", signature_, input);
   slot.buffer =
       CreateBuffer(type, Get<void*>("GetCompiledModelInputBufferRequirements",
                                     compiled_.get(), signature_index_, input));
-  slot.dims = {static_cast<int32_t>(type.layout.rank)};
-  slot.dims.insert(slot.dims.end(), type.layout.dimensions,
-                   type.layout.dimensions + type.layout.rank);
-  slot.tensor.type = type.element;
-  slot.tensor.dims = reinterpret_cast<runtime::IntArray*>(slot.dims.data());
-  slot.tensor.bytes =
-      Get<size_t>("GetTensorBufferPackedSize", slot.buffer.get());
+  slot.spec = {
+      Get<const char*>("GetSignatureInputName", signature_, input),
+      runtime::TypeName(type.element),
+      {type.layout.dimensions, type.layout.dimensions + type.layout.rank},
+      Get<size_t>("GetTensorBufferPackedSize", slot.buffer.get())};
 }
 
 void CompiledRun::Resize(size_t input, const std::vector<int32_t>& shape) {
   if (shape.size() > runtime::litert::Layout::kMaxRank ||
       !Try("CompiledModelResizeInputTensorNonStrict", compiled_.get(),
            signature_index_, input, shape.data(), shape.size()))
-    throw Error("{} does not take the shape {}", model_path_,
+    throw Error("{} does not take the shape {}", file_.path(),
                 analysis::FormatShape(shape));
-  DescribeInput(input);
+  CreateInput(input);
 }
 
 void CompiledRun::CreateOutputs() {
@@ -239,7 +243,7 @@ runtime::Status CompiledRun::Infer() {
     inputs[i] = inputs_[i].buffer.get();
     char* data = nullptr;
     Call("LockTensorBuffer", inputs[i], &data, kForWriting);
-    values_[i].copy(data, inputs_[i].tensor.bytes);
+    values_[i].copy(data, inputs_[i].spec.bytes);
     Call("UnlockTensorBuffer", inputs[i]);
   }
   std::vector<void*> outputs(outputs_.size());

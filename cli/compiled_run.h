@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "opscope/cli/model_file.h"
 #include "opscope/cli/runnable.h"
 #include "opscope/cli/runtime_library.h"
 #include "opscope/runtime/litert.h"
@@ -21,8 +22,9 @@ class CompiledRun final : public Runnable, private ModelInputs {
 
   // `monitor` may be null. `runtime_options` are LiteRT's, as TOML. Throws
   // analysis::Error.
-  CompiledRun(const SharedLibrary& library, const ModelOptions& options,
-              OpscopeMonitor* monitor, const std::string& runtime_options = "");
+  CompiledRun(const SharedLibrary& library, const ModelFile& file,
+              const ModelOptions& options, OpscopeMonitor* monitor,
+              const std::string& runtime_options = "");
 
   // The LiteRtCompiledModel.
   void* get() const { return compiled_.get(); }
@@ -37,19 +39,13 @@ class CompiledRun final : public Runnable, private ModelInputs {
   using Handle = std::shared_ptr<void>;
 
   struct Slot {
-    std::string name;
+    InputSpec spec;
     Handle buffer;
-    // An IntArray, to which `tensor` points.
-    std::vector<int32_t> dims;
-    runtime::Tensor tensor = {};
   };
 
   size_t input_count() const override { return inputs_.size(); }
-  std::string InputName(size_t input) const override {
-    return inputs_[input].name;
-  }
-  const runtime::Tensor& Input(size_t input) const override {
-    return inputs_[input].tensor;
+  InputSpec DescribeInput(size_t input) const override {
+    return inputs_[input].spec;
   }
   void Resize(size_t input, const std::vector<int32_t>& shape) override;
 
@@ -67,11 +63,11 @@ class CompiledRun final : public Runnable, private ModelInputs {
   void SelectSignature(const std::string& key);
   Handle CreateBuffer(const runtime::litert::TensorType& type,
                       void* requirements) const;
-  void DescribeInput(size_t input);
+  void CreateInput(size_t input);
   void CreateOutputs();
 
   const SharedLibrary& library_;
-  const std::string model_path_;
+  const ModelFile& file_;
   OpscopeMonitor* const monitor_;
   std::atomic<bool> is_cancelled_{false};
   Handle environment_;

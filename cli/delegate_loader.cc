@@ -2,10 +2,12 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
-#include <string_view>
+#include <set>
 
 #include "opscope/analysis/model/error.h"
+#include "opscope/cli/xnnpack_options.h"
 
 namespace opscope::cli {
 namespace {
@@ -18,23 +20,24 @@ struct OversizedOptions {
   alignas(16) std::array<int32_t, 256> words;
 };
 
-constexpr std::string_view kHalfOn = "fp16=true";
-constexpr std::string_view kHalfOff = "fp16=false";
-constexpr int32_t kForceHalfPrecision = 4;
-
-bool WantsHalfPrecision(const std::vector<std::string>& options) {
-  bool is_wanted = false;
-  for (const std::string& option : options)
-    is_wanted = option == kHalfOn || (is_wanted && option != kHalfOff);
-  return is_wanted;
-}
-
-// They follow XNNPACK's thread count and, from 2.20, its runtime's flags.
-// Before, the third word is part of a null pointer.
-int32_t& FlagsOf(const RuntimeLibrary& runtime, OversizedOptions& options) {
-  const bool is_third = options.words[2] != 0 ||
-                        std::strtol(runtime.Version() + 2, nullptr, 10) >= 20;
-  return options.words[is_third ? 2 : 1];
+// The thread count comes first. Then come, from 2.20, the flags of XNNPACK's
+// runtime; the delegate's flags; two fields of 8 bytes; and the cache's path.
+void SetXnnpackOptions(const RuntimeLibrary& runtime,
+                       const XnnpackOptions& wanted,
+                       OversizedOptions& options) {
+  // Before 2.20, the third word is part of a null pointer.
+  const bool is_longer = options.words[2] != 0 ||
+                         std::strtol(runtime.Version() + 2, nullptr, 10) >= 20;
+  options.words[is_longer ? 2 : 1] |= wanted.flags;
+  if (wanted.weight_cache.empty()) return;
+  if (runtime.Find<void()>("TfLiteXNNPackDelegateInMemoryFilePath") == nullptr)
+    throw Error(
+        "--delegate-option weight_cache: it needs TFLite 2.18 or later");
+  // Some versions keep the pointer.
+  static auto& paths = *new std::set<std::string>;
+  const char* path = paths.insert(wanted.weight_cache).first->c_str();
+  std::memcpy(&options.words[is_longer ? 8 : 6],
+              static_cast<const void*>(&path), sizeof(path));
 }
 
 OwnedDelegate LoadBuiltIn(
@@ -58,6 +61,8 @@ OwnedDelegate LoadBuiltIn(
   if (delegate == nullptr) throw Error("the {} delegate did not start", title);
   return delegate;
 }
+
+}  // namespace
 
 OwnedDelegate LoadPlugin(const std::string& path,
                          const std::vector<std::string>& options) {
@@ -101,19 +106,16 @@ OwnedDelegate LoadPlugin(const std::string& path,
   return delegate;
 }
 
-}  // namespace
-
 OwnedDelegate LoadDelegate(const RuntimeLibrary& runtime,
                            const std::string& name, int threads,
                            const std::vector<std::string>& options) {
   if (name == "xnnpack") {
-    return LoadBuiltIn(runtime, "XNNPACK",
-                       "TfLiteXNNPackDelegateOptionsDefault",
-                       "TfLiteXNNPackDelegate", [&](OversizedOptions& own) {
-                         if (threads > 0) own.words[0] = threads;
-                         if (WantsHalfPrecision(options))
-                           FlagsOf(runtime, own) |= kForceHalfPrecision;
-                       });
+    return LoadBuiltIn(
+        runtime, "XNNPACK", "TfLiteXNNPackDelegateOptionsDefault",
+        "TfLiteXNNPackDelegate", [&](OversizedOptions& own) {
+          if (threads > 0) own.words[0] = threads;
+          SetXnnpackOptions(runtime, ParseXnnpackOptions(options), own);
+        });
   }
   if (name == "gpu") {
     // On a machine without a display, Mesa needs this to offer OpenGL.
@@ -125,22 +127,6 @@ OwnedDelegate LoadDelegate(const RuntimeLibrary& runtime,
                        "TfLiteGpuDelegateV2", [](OversizedOptions&) {});
   }
   return LoadPlugin(name, options);
-}
-
-void RefuseUnusedOptions(const std::vector<std::string>& delegates,
-                         const std::vector<std::string>& options) {
-  bool has_xnnpack = false;
-  for (const std::string& name : delegates) {
-    if (name != "xnnpack" && name != "gpu" && name != "none") return;
-    has_xnnpack = has_xnnpack || name == "xnnpack";
-  }
-  for (const std::string& option : options) {
-    if (has_xnnpack && (option == kHalfOn || option == kHalfOff)) continue;
-    throw Error(
-        "--delegate-option {}: no delegate takes it. XNNPACK takes {}; others "
-        "are for a plugin.",
-        option, kHalfOn);
-  }
 }
 
 }  // namespace opscope::cli

@@ -21,9 +21,8 @@ OwnedDelegate LoadDelegate(const RuntimeLibrary& runtime,
                            const std::string& name, int threads,
                            const std::vector<std::string>& options);
 
-// Throws analysis::Error for an option that none of the delegates takes. A
-// plugin is given all of them, and judges them itself.
-void RefuseUnusedOptions(const std::vector<std::string>& delegates,
+// The same, for a path.
+OwnedDelegate LoadPlugin(const std::string& path,
                          const std::vector<std::string>& options);
 
 }  // namespace opscope::cli

@@ -48,17 +48,4 @@ void Say(std::string_view message) {
   std::fprintf(stderr, "opscope: %s\n", analysis::Printable(message).c_str());
 }
 
-void CheckModelFile(const std::string& path) {
-  const std::string start = ReadFileStart(path, 8, "model");
-  if (start.size() == 8 && start.substr(4) == "TFL3") return;
-  std::string advice = "Give a .tflite file.";
-  if (start.empty()) advice = "It is empty.";
-  if (start.size() == 8 && start.substr(4) == "OPSC") {
-    advice = "It is a report: use `opscope report`.";
-  } else if (start.rfind("version ", 0) == 0) {
-    advice = "It looks like a Git LFS pointer: run `git lfs pull`.";
-  }
-  throw analysis::Error("{} is not a TFLite model. {}", path, advice);
-}
-
 }  // namespace opscope::cli

@@ -21,9 +21,6 @@ void Print(std::string_view data);
 // A line to standard error, safe for a terminal.
 void Say(std::string_view message);
 
-// Throws unless the file starts as a TFLite model does.
-void CheckModelFile(const std::string& path);
-
 }  // namespace opscope::cli
 
 #endif  // OPSCOPE_CLI_FILES_H_

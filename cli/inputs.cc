@@ -4,55 +4,20 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
-#include <limits>
 #include <random>
-#include <type_traits>
 #include <utility>
 
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/cli/files.h"
-#include "opscope/cli/npy.h"
-#include "opscope/runtime/names.h"
+#include "opscope/cli/npz.h"
 
 namespace opscope::cli {
 namespace {
 
 using analysis::Error;
 using analysis::FormatShape;
-
-constexpr size_t kMaxInputBytes = size_t{2} << 30;
-
-std::vector<int32_t> ShapeOf(const runtime::Tensor& tensor) {
-  const runtime::Ints dims(tensor.dims);
-  return {dims.begin(), dims.end()};
-}
-
-// The input that "[INPUT=]VALUE" is for, and its value. Names and paths may
-// both hold '=', so each input is tried.
-std::pair<size_t, std::string> Resolve(const char* flag,
-                                       const std::string& text, size_t position,
-                                       const ModelInputs& model) {
-  std::vector<std::string> names(model.input_count());
-  for (size_t i = 0; i < names.size(); ++i) names[i] = model.InputName(i);
-  for (const bool by_name : {true, false}) {
-    for (size_t i = 0; i < names.size(); ++i) {
-      const std::string prefix = (by_name ? names[i] : std::to_string(i)) + "=";
-      if (text.rfind(prefix, 0) == 0) return {i, text.substr(prefix.size())};
-    }
-  }
-  std::error_code absent;
-  if (position < names.size() && (text.find('=') == std::string::npos ||
-                                  std::filesystem::exists(text, absent))) {
-    return {position, text};
-  }
-  throw Error("{} {}: the model has no such input. It has: {}", flag, text,
-              fmt::join(names, ", "));
-}
 
 std::vector<int32_t> ParseShape(const std::string& text) {
   std::vector<int32_t> shape;
@@ -73,27 +38,6 @@ std::vector<int32_t> ParseShape(const std::string& text) {
   }
 }
 
-// TFLite's layout: a count, each string's offset, the end, then the text.
-std::string PackStrings(const std::string& text, int32_t count) {
-  std::vector<int32_t> header = {count};
-  const size_t start = (count + 2) * sizeof(int32_t);
-  for (int32_t i = 0; i <= count; ++i) {
-    header.push_back(static_cast<int32_t>(start + i * text.size()));
-  }
-  std::string bytes(reinterpret_cast<const char*>(header.data()), start);
-  for (int32_t i = 0; i < count; ++i) bytes += text;
-  return bytes;
-}
-
-std::string StringsFor(const runtime::Tensor& tensor, const std::string& text) {
-  double count = 1;
-  for (const int32_t extent : runtime::Ints(tensor.dims)) count *= extent;
-  if ((count + 2) * static_cast<double>(text.size() + 4) >= kMaxInputBytes) {
-    throw Error("a string input would pass the limit of 2 GiB");
-  }
-  return PackStrings(text, static_cast<int32_t>(count));
-}
-
 // An array may be flat, or leave out a batch dimension of 1.
 bool Fits(const std::vector<int32_t>& array,
           const std::vector<int32_t>& input) {
@@ -103,176 +47,174 @@ bool Fits(const std::vector<int32_t>& array,
                      input.end()));
 }
 
-std::string ReadInput(const std::string& path, size_t input, bool has_shape,
-                      ModelInputs& model) {
-  std::error_code unsized;
-  if (std::filesystem::file_size(path, unsized) > kMaxInputBytes && !unsized) {
-    throw Error("{} is larger than the limit of 2 GiB", path);
+class InputShaper {
+ public:
+  explicit InputShaper(ModelInputs& model)
+      : model_(model),
+        names_(model.InputNames()),
+        has_shape_(names_.size()),
+        inputs_(names_.size()) {}
+
+  // In each of these, `position` is the input unless `text` names another.
+  void AddShape(const std::string& text, size_t position) {
+    const Choice choice = Choose("--shape", text, position);
+    model_.Resize(choice.input, ParseShape(choice.value));
+    has_shape_[choice.input] = true;
   }
-  std::string bytes = ReadFileStart(path, kMaxInputBytes, "input");
-  const std::string type = runtime::TypeName(model.Input(input).type);
-  const std::string name = model.InputName(input);
-  if (type == "string") return StringsFor(model.Input(input), bytes);
-  if (IsNpy(bytes)) {
-    Array array = ParseNpy(bytes, path);
-    if (array.type != type) {
+
+  void AddFile(const std::string& text, size_t position) {
+    const Choice choice = Choose("--input", text, position);
+    const std::string& path = choice.value;
+    std::error_code unsized;
+    if (std::filesystem::file_size(path, unsized) > kMaxInputBytes && !unsized)
+      throw Error("{} is larger than the limit of 2 GiB", path);
+    std::string bytes = ReadFileStart(path, kMaxInputBytes, "input");
+    const InputSpec spec = model_.DescribeInput(choice.input);
+    // Raw values may start like an archive by chance.
+    if (IsNpz(bytes) && bytes.size() != spec.bytes)
+      return AddArchive(choice, bytes);
+    if (spec.type == "string")
+      return Set(choice.input, StringsFor(spec, bytes), path);
+    if (IsNpy(bytes))
+      return SetArray(choice.input, ParseNpy(bytes, path), path);
+    SetRaw(choice.input, std::move(bytes), path);
+  }
+
+  void AddRange(const std::string& text, size_t position,
+                std::mt19937_64& random) {
+    const Choice choice = Choose("--values", text, position);
+    Set(choice.input,
+        ValuesInRange(model_.DescribeInput(choice.input), choice.value, random),
+        "--values " + text);
+  }
+
+  std::vector<std::string> Finish() && { return std::move(inputs_); }
+
+ private:
+  struct Choice {
+    size_t input;
+    std::string value;
+    bool is_named;
+  };
+
+  // Names and paths may both hold '=', so each input is tried.
+  Choice Choose(const char* flag, const std::string& text,
+                size_t position) const {
+    for (const bool by_name : {true, false}) {
+      for (size_t i = 0; i < names_.size(); ++i) {
+        const std::string prefix =
+            (by_name ? names_[i] : std::to_string(i)) + "=";
+        if (text.rfind(prefix, 0) == 0)
+          return {i, text.substr(prefix.size()), true};
+      }
+    }
+    std::error_code absent;
+    if (position < names_.size() && (text.find('=') == std::string::npos ||
+                                     std::filesystem::exists(text, absent)))
+      return {position, text, false};
+    ThrowNoSuchInput(fmt::format("{} {}", flag, text));
+  }
+
+  [[noreturn]] void ThrowNoSuchInput(const std::string& what) const {
+    throw Error("{}: the model has no such input. It has: {}", what,
+                fmt::join(names_, ", "));
+  }
+
+  // By its name, which NumPy makes "arr_N" for an array that was given none.
+  size_t InputOfArray(const std::string& name) const {
+    size_t input =
+        std::find(names_.begin(), names_.end(), name) - names_.begin();
+    for (size_t i = 0; input == names_.size() && i < names_.size(); ++i) {
+      if (name == fmt::format("arr_{}", i)) input = i;
+    }
+    return input;
+  }
+
+  void AddArchive(const Choice& choice, std::string_view bytes) {
+    const std::string& path = choice.value;
+    std::vector<NamedArray> arrays = ParseNpz(bytes, path, kMaxInputBytes);
+    for (auto& [name, array] : arrays) {
+      const std::string where = fmt::format("{} in {}", name, path);
+      size_t input = InputOfArray(name);
+      if (arrays.size() == 1 &&
+          (choice.is_named || names_.size() == 1 || name == "arr_0"))
+        input = choice.input;
+      if (choice.is_named && input != choice.input) continue;
+      if (input == names_.size()) ThrowNoSuchInput(where);
+      SetArray(input, std::move(array), where);
+    }
+    if (choice.is_named && inputs_[choice.input].empty())
+      throw Error("{} has no array named {}", path, names_[choice.input]);
+  }
+
+  void SetArray(size_t input, Array array, const std::string& source) {
+    const InputSpec spec = model_.DescribeInput(input);
+    if (array.type != spec.type) {
       throw Error(
           "{} holds {}, but the input {} is {}. Save it with astype('{}').",
-          path, array.type, name, type, type);
+          source, array.type, spec.name, spec.type, spec.type);
     }
-    if (!has_shape && array.shape.size() == ShapeOf(model.Input(input)).size())
-      model.Resize(input, array.shape);
-    const std::vector<int32_t> shape = ShapeOf(model.Input(input));
-    if (!Fits(array.shape, shape)) {
-      throw Error("{} has the shape {}, but the input {} is {}", path,
-                  FormatShape(array.shape), name, FormatShape(shape));
+    if (!has_shape_[input] && array.shape.size() == spec.shape.size()) {
+      model_.Resize(input, array.shape);
+    } else if (!Fits(array.shape, spec.shape)) {
+      throw Error("{} has the shape {}, but the input {} is {}", source,
+                  FormatShape(array.shape), spec.name, FormatShape(spec.shape));
     }
-    bytes = std::move(array.bytes);
+    SetRaw(input, std::move(array.bytes), source);
   }
-  const runtime::Tensor& tensor = model.Input(input);
-  if (bytes.size() != tensor.bytes) {
-    throw Error("{} has {} bytes of data, but the input {} ({} {}) takes {}",
-                path, bytes.size(), name, type, FormatShape(ShapeOf(tensor)),
-                tensor.bytes);
-  }
-  return bytes;
-}
 
-template <typename T, typename Function>
-std::string Generate(size_t size, Function next) {
-  std::string bytes(size, '\0');
-  for (size_t at = 0; at + sizeof(T) <= size; at += sizeof(T)) {
-    const auto value = static_cast<T>(next());
-    std::memcpy(&bytes[at], &value, sizeof(T));
+  void SetRaw(size_t input, std::string bytes, const std::string& source) {
+    const InputSpec spec = model_.DescribeInput(input);
+    if (bytes.size() != spec.bytes) {
+      throw Error("{} has {} bytes of data, but the input {} ({} {}) takes {}",
+                  source, bytes.size(), spec.name, spec.type,
+                  FormatShape(spec.shape), spec.bytes);
+    }
+    Set(input, std::move(bytes), source);
   }
-  return bytes;
-}
 
-// Built on the engine's raw output, which is the same in every C++ library.
-std::string RandomBytes(const runtime::Tensor& tensor,
-                        std::mt19937_64& random) {
-  const std::string type = runtime::TypeName(tensor.type);
-  const size_t size = tensor.bytes;
-  const auto fraction = [&] {
-    return static_cast<double>(random() >> 40) / 0x1p24;
-  };
-  // Wide integers are mostly indexes, sizes, divisors and loop counts.
-  const auto small = [&] { return 1 + random() % 3; };
-  if (type == "string") return StringsFor(tensor, "opscope");
-  if (type == "float32" || type == "complex64")
-    return Generate<float>(size, fraction);
-  if (type == "float64" || type == "complex128") {
-    return Generate<double>(size, fraction);
+  void Set(size_t input, std::string bytes, const std::string& source) {
+    if (!inputs_[input].empty())
+      throw Error("{}: the input {} already has values", source, names_[input]);
+    inputs_[input] = std::move(bytes);
   }
-  if (type == "float16" || type == "bfloat16") {
-    return Generate<uint16_t>(size, [&] { return 0x3000 + random() % 0x0c00; });
-  }
-  if (type == "int32" || type == "uint32")
-    return Generate<int32_t>(size, small);
-  if (type == "int64" || type == "uint64")
-    return Generate<int64_t>(size, small);
-  if (type == "bool")
-    return Generate<uint8_t>(size, [&] { return random() % 2; });
-  return Generate<uint8_t>(size, [&] { return random(); });
-}
 
-struct Bounds {
-  double low = 0;
-  double high = 0;
+  ModelInputs& model_;
+  const std::vector<std::string> names_;
+  // These two are by input.
+  std::vector<bool> has_shape_;
+  std::vector<std::string> inputs_;
 };
-
-Bounds ParseBounds(const std::string& text) {
-  char* end = nullptr;
-  Bounds bounds;
-  const char* start = text.c_str();
-  bounds.low = bounds.high = std::strtod(start, &end);
-  if (end != start && *end == ':') {
-    start = end + 1;
-    bounds.high = std::strtod(start, &end);
-  }
-  if (end == start || *end != '\0' || !(bounds.low <= bounds.high))
-    throw Error("--values {}: give a number, or a range such as 0:255", text);
-  return bounds;
-}
-
-template <typename T>
-std::string ValuesWithin(const std::string& text, const runtime::Tensor& tensor,
-                         std::mt19937_64& random) {
-  constexpr double kLargestExactInteger = 0x1p53;
-  constexpr bool kIsWhole = std::is_integral_v<T>;
-  const Bounds bounds = ParseBounds(text);
-  for (const double bound : {bounds.low, bounds.high}) {
-    if (bound < static_cast<double>(std::numeric_limits<T>::lowest()) ||
-        bound > static_cast<double>(std::numeric_limits<T>::max()) ||
-        (kIsWhole && (bound != std::floor(bound) ||
-                      std::abs(bound) >= kLargestExactInteger))) {
-      throw Error("--values {}: the input is {}, which does not hold {}", text,
-                  runtime::TypeName(tensor.type), bound);
-    }
-  }
-  return Generate<T>(tensor.bytes, [&] {
-    const double fraction = static_cast<double>(random() >> 11) / 0x1p53;
-    const double high = bounds.high + (kIsWhole ? 1 : 0);
-    const double value = bounds.low * (1 - fraction) + high * fraction;
-    return std::clamp(kIsWhole ? std::floor(value) : value, bounds.low,
-                      bounds.high);
-  });
-}
-
-std::string ValuesFor(const std::string& text, const runtime::Tensor& tensor,
-                      std::mt19937_64& random) {
-  const std::string type = runtime::TypeName(tensor.type);
-  if (type == "float32") return ValuesWithin<float>(text, tensor, random);
-  if (type == "float64") return ValuesWithin<double>(text, tensor, random);
-  if (type == "bool") return ValuesWithin<bool>(text, tensor, random);
-  if (type == "int8") return ValuesWithin<int8_t>(text, tensor, random);
-  if (type == "uint8") return ValuesWithin<uint8_t>(text, tensor, random);
-  if (type == "int16") return ValuesWithin<int16_t>(text, tensor, random);
-  if (type == "uint16") return ValuesWithin<uint16_t>(text, tensor, random);
-  if (type == "int32") return ValuesWithin<int32_t>(text, tensor, random);
-  if (type == "uint32") return ValuesWithin<uint32_t>(text, tensor, random);
-  if (type == "int64") return ValuesWithin<int64_t>(text, tensor, random);
-  if (type == "uint64") return ValuesWithin<uint64_t>(text, tensor, random);
-  throw Error("--values {}: the input is {}; give it a file with --input", text,
-              type);
-}
 
 }  // namespace
 
+std::vector<std::string> ModelInputs::InputNames() const {
+  std::vector<std::string> names(input_count());
+  for (size_t i = 0; i < names.size(); ++i) names[i] = DescribeInput(i).name;
+  return names;
+}
+
 std::vector<std::string> ShapeInputs(const InputOptions& options,
                                      ModelInputs& model) {
-  std::vector<bool> has_shape(model.input_count());
-  for (size_t i = 0; i < options.shapes.size(); ++i) {
-    const auto [input, shape] = Resolve("--shape", options.shapes[i], i, model);
-    model.Resize(input, ParseShape(shape));
-    has_shape[input] = true;
-  }
-  std::vector<std::string> inputs(model.input_count());
-  for (size_t i = 0; i < options.files.size(); ++i) {
-    const auto [input, path] = Resolve("--input", options.files[i], i, model);
-    if (!inputs[input].empty()) {
-      throw Error("--input {}: that input already has a file",
-                  options.files[i]);
-    }
-    inputs[input] = ReadInput(path, input, has_shape[input], model);
-  }
+  InputShaper shaper(model);
+  for (size_t i = 0; i < options.shapes.size(); ++i)
+    shaper.AddShape(options.shapes[i], i);
+  for (size_t i = 0; i < options.files.size(); ++i)
+    shaper.AddFile(options.files[i], i);
   std::mt19937_64 random(options.seed);
-  for (size_t i = 0; i < options.ranges.size(); ++i) {
-    const auto [input, text] = Resolve("--values", options.ranges[i], i, model);
-    if (!inputs[input].empty()) {
-      throw Error("--values {}: that input already has values",
-                  options.ranges[i]);
-    }
-    inputs[input] = ValuesFor(text, model.Input(input), random);
-  }
-  return inputs;
+  for (size_t i = 0; i < options.ranges.size(); ++i)
+    shaper.AddRange(options.ranges[i], i, random);
+  return std::move(shaper).Finish();
 }
 
 void FillInputs(uint64_t seed, const ModelInputs& model,
+                const std::vector<Domain>& domains,
                 std::vector<std::string>& inputs) {
   std::mt19937_64 random(seed);
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].empty()) inputs[i] = RandomBytes(model.Input(i), random);
+    if (inputs[i].empty())
+      inputs[i] = RandomValues(model.DescribeInput(i),
+                               domains.empty() ? Domain() : domains[i], random);
   }
 }
 

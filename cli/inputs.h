@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "opscope/runtime/layouts.h"
+#include "opscope/cli/input_values.h"
 
 namespace opscope::cli {
 
@@ -24,10 +24,10 @@ struct InputOptions {
 class ModelInputs {
  public:
   virtual size_t input_count() const = 0;
-  virtual std::string InputName(size_t input) const = 0;
-  // At least its type, shape and size.
-  virtual const runtime::Tensor& Input(size_t input) const = 0;
+  virtual InputSpec DescribeInput(size_t input) const = 0;
   virtual void Resize(size_t input, const std::vector<int32_t>& shape) = 0;
+
+  std::vector<std::string> InputNames() const;
 
  protected:
   ~ModelInputs() = default;
@@ -39,8 +39,10 @@ class ModelInputs {
 std::vector<std::string> ShapeInputs(const InputOptions& options,
                                      ModelInputs& model);
 
-// Gives seeded random values to the empty entries. Throws analysis::Error.
+// Gives seeded random values to the empty entries. `domains` is by input, or
+// empty. Throws analysis::Error.
 void FillInputs(uint64_t seed, const ModelInputs& model,
+                const std::vector<Domain>& domains,
                 std::vector<std::string>& inputs);
 
 }  // namespace opscope::cli

@@ -7,6 +7,7 @@
 #include "opscope/c/opscope.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
+#include "opscope/cli/info_lines.h"
 
 namespace opscope::cli {
 namespace {
@@ -48,10 +49,12 @@ void AddModelChoice(CLI::App& command, ViewOptions& view) {
 }
 
 void AddModelOptions(CLI::App& command, ModelOptions& options) {
-  command.add_option("MODEL", options.model, "A .tflite file")->required();
-  AddRepeated(command, "--delegate-option", options.delegate_options,
-              "KEY=VALUE",
-              "An option for the plugins, or fp16=true for XNNPACK");
+  command.add_option("MODEL", options.model, "A .tflite or .litertlm file")
+      ->required();
+  AddRepeated(
+      command, "--delegate-option", options.delegate_options, "KEY=VALUE",
+      "An option for the plugins, or for XNNPACK fp16=true, int8=true or "
+      "weight_cache=FILE");
   command
       .add_option("--threads", options.threads,
                   "Threads for the CPU and XNNPACK (1)")
@@ -62,7 +65,7 @@ void AddModelOptions(CLI::App& command, ModelOptions& options) {
   command.add_option("--signature", options.signature,
                      "The only signature to run");
   AddRepeated(command, "--input", options.inputs.files, "[INPUT=]FILE",
-              "An input's values, as .npy or raw bytes");
+              "An input's values, as .npy or raw bytes; or several, as .npz");
   AddRepeated(command, "--values", options.inputs.ranges, "[INPUT=]LOW[:HIGH]",
               "A constant for an input, or the range of its random values");
   AddRepeated(command, "--shape", options.inputs.shapes, "[INPUT=]1x2x3",
@@ -239,7 +242,8 @@ CLI::App* AddUpload(CLI::App& app, UploadOptions& options) {
   return &command;
 }
 
-int Main(int argc, char** argv) {
+int Main(int argc, char** argv, const PythonHost* host) {
+  DropInfoLines();
   CLI::App app("Per-operator telemetry for TensorFlow Lite and LiteRT",
                "opscope");
   app.set_version_flag("--version", std::string("opscope ") + OpscopeVersion());
@@ -265,12 +269,12 @@ int Main(int argc, char** argv) {
     Say(std::string(error.what()) + " (see --help)");
     return kExitError;
   }
-  if (*profile_command) return RunProfile(profile);
+  if (*profile_command) return RunProfile(profile, host);
   if (*report_command) return RunReport(report);
   if (*diff_command) return RunDiff(diff);
   if (*memory_command) return RunMemory(memory);
   if (*trace_command) return RunTrace(trace);
-  if (*upload_command) return RunUpload(upload);
+  if (*upload_command) return RunUpload(upload, host);
   if (*check_command) return RunCheckDelegate(check);
   std::fputs(app.help().c_str(), stderr);
   return kExitError;
@@ -279,13 +283,19 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace opscope::cli
 
-int main(int argc, char** argv) {
+// The Python package calls this, in libopscope_command.so.
+extern "C" OPSCOPE_EXPORT int OpscopeRunCommand(
+    int argc, char** argv, const opscope::cli::PythonHost* host) {
   try {
-    return opscope::cli::Main(argc, argv);
+    return opscope::cli::Main(argc, argv, host);
   } catch (const std::bad_alloc&) {
     std::fputs("opscope: out of memory\n", stderr);
   } catch (const std::exception& error) {
     opscope::cli::Say(error.what());
   }
   return opscope::cli::kExitError;
+}
+
+int main(int argc, char** argv) {
+  return OpscopeRunCommand(argc, argv, nullptr);
 }

@@ -4,8 +4,10 @@
 
 #include <filesystem>
 
+#include "opscope/analysis/model/error.h"
 #include "opscope/cli/abort_note.h"
 #include "opscope/cli/files.h"
+#include "opscope/cli/python_session.h"
 #include "opscope/runtime/names.h"
 
 namespace opscope::cli {
@@ -33,30 +35,64 @@ const char* WordsFor(OpscopePhase phase) {
 
 }  // namespace
 
-ModelRun::ModelRun(const RuntimeLibrary& runtime, const ModelOptions& options,
-                   OpscopeMonitor* monitor)
-    : monitor_(monitor) {
-  RefuseUnusedOptions(options.delegates, options.delegate_options);
-  const auto phase = [&](OpscopePhase which, const std::string& label,
-                         auto work) {
-    const AbortNote note(WordsFor(which));
-    OpscopeMonitorBeginPhase(monitor, which, label.c_str());
-    work();
-    OpscopeMonitorEndPhase(monitor);
-  };
-  phase(kOpscopePhaseModelLoad, "",
-        [&] { session_.emplace(runtime, options.model, monitor); });
+template <typename Function>
+void ModelRun::InPhase(OpscopePhase phase, const std::string& label,
+                       Function work) {
+  const AbortNote note(WordsFor(phase));
+  OpscopeMonitorBeginPhase(monitor_, phase, label.c_str());
+  work();
+  OpscopeMonitorEndPhase(monitor_);
+}
+
+ModelRun::ModelRun(const RuntimeLibrary& runtime, const ModelFile& file,
+                   const ModelOptions& options, OpscopeMonitor* monitor)
+    : file_(file), monitor_(monitor) {
+  const std::string& path = file.PathToLoad();
+  InPhase(kOpscopePhaseModelLoad, "", [&] {
+    session_ = std::make_unique<Session>(runtime, path, file.path(), monitor);
+  });
   TfLiteInterpreterOptions* settings = runtime.CreateOptions(monitor);
   runtime.InterpreterOptionsSetNumThreads(settings, options.threads);
-  phase(kOpscopePhaseCreation, "", [&] { session_->Create(settings); });
+  InPhase(kOpscopePhaseCreation, "", [&] { session().Create(settings); });
+  SetUp(options, [&](const std::string& name) {
+    return LoadDelegate(runtime, name, options.threads,
+                        options.delegate_options);
+  });
+}
+
+ModelRun::ModelRun(const PythonHost& host, const ModelFile& file,
+                   const ModelOptions& options, OpscopeMonitor* monitor)
+    : file_(file), monitor_(monitor) {
+  ModelOptions plugins = options;
+  std::vector<std::string>& names = plugins.delegates;
+  const bool has_xnnpack = !names.empty() && names.back() == "xnnpack";
+  if (has_xnnpack) names.pop_back();
+  for (const std::string& name : names) {
+    if (name != "xnnpack" && name != "gpu") continue;
+    throw analysis::Error(
+        "--delegate {}: Python's Interpreter has no GPU delegate, and applies "
+        "XNNPACK last. Give a --runtime with TFLite's C API.",
+        name);
+  }
+  file.PathToLoad();  // A copy of the model is no part of its set-up.
+  InPhase(kOpscopePhaseCreation, "", [&] {
+    session_ = std::make_unique<PythonSession>(host, file, options.threads,
+                                               has_xnnpack, monitor);
+  });
+  SetUp(plugins, [&](const std::string& path) {
+    return LoadPlugin(path, options.delegate_options);
+  });
+}
+
+void ModelRun::SetUp(
+    const ModelOptions& options,
+    const std::function<OwnedDelegate(const std::string&)>& load) {
   if (!options.signature.empty()) session_->SelectSignature(options.signature);
   inputs_ = ShapeInputs(options.inputs, *session_);
-
   for (const std::string& name : options.delegates) {
     if (name == "none") continue;
-    phase(kOpscopePhaseDelegation, LabelOf(name), [&] {
-      delegates_.push_back(LoadDelegate(runtime, name, options.threads,
-                                        options.delegate_options));
+    InPhase(kOpscopePhaseDelegation, LabelOf(name), [&] {
+      delegates_.push_back(load(name));
       if (const runtime::Status status =
               session_->Apply(delegates_.back().get())) {
         Say(fmt::format("going on without {}, which could not be applied: {}",
@@ -64,17 +100,22 @@ ModelRun::ModelRun(const RuntimeLibrary& runtime, const ModelOptions& options,
       }
     });
   }
-  phase(kOpscopePhaseAllocation, "", [&] { session_->Allocate(); });
-  FillInputs(options.inputs.seed, *session_, inputs_);
+  InPhase(kOpscopePhaseAllocation, "", [&] { session_->Allocate(); });
+  Fill(options.signature, options.inputs.seed);
+}
+
+void ModelRun::Fill(const std::string& signature, uint64_t seed) {
+  FillInputs(seed, *session_,
+             DomainsOf(file_, signature, session_->InputNames()), inputs_);
   session_->TakeMessages();
 }
 
 void ModelRun::SwitchTo(const std::string& key, uint64_t seed) {
+  const AbortNote note(WordsFor(kOpscopePhaseAllocation));
   session_->SelectSignature(key);
   session_->Allocate();
   inputs_.assign(session_->input_count(), "");
-  FillInputs(seed, *session_, inputs_);
-  session_->TakeMessages();
+  Fill(key, seed);
 }
 
 runtime::Status ModelRun::Infer() {

@@ -38,7 +38,8 @@ void SelectSignature(const std::string& wanted, report::ReportT& report) {
 
 int RunReport(const ReportOptions& options) {
   report::ReportT report = LoadSelected(options.paths, options.view);
-  if (!options.model_file.empty()) NameSubgraphs(options.model_file, report);
+  if (!options.model_file.empty())
+    NameSubgraphs(ModelFile(options.model_file), report);
   if (options.signature) SelectSignature(*options.signature, report);
   PrintReport(report, options.view);
   if (options.view.format != "model-explorer") return 0;

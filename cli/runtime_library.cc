@@ -35,10 +35,13 @@ void* SharedLibrary::FindSymbol(const char* name) const {
   return dlsym(handle_, name);
 }
 
-std::string RuntimeLibrary::Choose(const std::string& path) {
-  if (!path.empty()) return path;
+std::string RuntimeLibrary::Named(const std::string& path) {
   const char* variable = std::getenv("OPSCOPE_RUNTIME");
-  if (variable != nullptr && *variable != '\0') return variable;
+  return path.empty() && variable != nullptr ? variable : path;
+}
+
+std::string RuntimeLibrary::Choose(const std::string& path) {
+  if (std::string named = Named(path); !named.empty()) return named;
   const fs::path installed = (fs::read_symlink("/proc/self/exe").parent_path() /
                               OPSCOPE_INSTALLED_RUNTIME)
                                  .lexically_normal();

@@ -53,8 +53,9 @@ class RuntimeLibrary : public SharedLibrary {
   explicit RuntimeLibrary(const std::string& path)
       : SharedLibrary(path, "runtime") {}
 
-  // `path` if it is not empty, or else $OPSCOPE_RUNTIME, or else the runtime
-  // installed with this program.
+  // `path` if it is not empty, or else $OPSCOPE_RUNTIME, which may be.
+  static std::string Named(const std::string& path);
+  // That, or else the runtime installed with this program.
   static std::string Choose(const std::string& path);
   static RuntimeLibrary Open(const std::string& path) {
     return RuntimeLibrary(Choose(path));

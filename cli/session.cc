@@ -1,33 +1,19 @@
 #include "opscope/cli/session.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <array>
 #include <cstdio>
-#include <utility>
 
-#include "opscope/analysis/model/error.h"
 #include "opscope/analysis/render/format.h"
-#include "opscope/cli/files.h"
+#include "opscope/runtime/names.h"
 
 namespace opscope::cli {
-namespace {
 
-using analysis::Error;
-
-constexpr size_t kMaxMessageBytes = 4096;
-
-}  // namespace
-
-Session::Session(const RuntimeLibrary& runtime, const std::string& model_path,
-                 OpscopeMonitor* monitor)
-    : runtime_(runtime), model_path_(model_path), monitor_(monitor) {
-  CheckModelFile(model_path);
-  model_.reset(runtime.ModelCreateFromFileWithErrorReporter(model_path.c_str(),
+Session::Session(const RuntimeLibrary& runtime, const std::string& path,
+                 const std::string& name, OpscopeMonitor* monitor)
+    : InterpreterApi(name), runtime_(runtime), monitor_(monitor) {
+  model_.reset(runtime.ModelCreateFromFileWithErrorReporter(path.c_str(),
                                                             &OnMessage, this));
-  if (model_ == nullptr)
-    Fail("is damaged or cut short; export or copy it again");
+  if (model_ == nullptr) Fail(kNotLoaded);
 }
 
 void Session::Create(TfLiteInterpreterOptions* options) {
@@ -59,12 +45,7 @@ std::vector<std::string> Session::SignatureKeys() const {
 }
 
 void Session::SelectSignature(const std::string& key) {
-  const std::vector<std::string> keys = SignatureKeys();
-  if (std::find(keys.begin(), keys.end(), key) == keys.end()) {
-    throw Error("--signature {}: the model has {}{}", key,
-                keys.empty() ? "no signatures" : "only ",
-                fmt::join(keys, ", "));
-  }
+  FindSignature(SignatureKeys(), key);
   runner_.reset(
       runtime_.InterpreterGetSignatureRunner(interpreter(), key.c_str()));
   if (runner_ == nullptr) Fail("could not open the signature " + key);
@@ -89,6 +70,15 @@ runtime::Tensor& Session::Input(size_t input) const {
                        interpreter(), static_cast<int32_t>(input));
 }
 
+InputSpec Session::DescribeInput(size_t input) const {
+  const runtime::Tensor& tensor = Input(input);
+  const runtime::Ints shape(tensor.dims);
+  return {InputName(input),
+          runtime::TypeName(tensor.type),
+          {shape.begin(), shape.end()},
+          tensor.bytes};
+}
+
 void Session::Resize(size_t input, const std::vector<int32_t>& shape) {
   const auto rank = static_cast<int32_t>(shape.size());
   const runtime::Status status =
@@ -106,7 +96,7 @@ void Session::Allocate() {
   if ((runner_ ? runtime_.SignatureRunnerAllocateTensors(runner_.get())
                : runtime_.InterpreterAllocateTensors(interpreter())) !=
       runtime::kOk) {
-    Fail("could not be prepared; check --shape and --delegate");
+    Fail(kNotPrepared);
   }
 }
 
@@ -147,39 +137,12 @@ std::vector<std::string> Session::Outputs() const {
   return outputs;
 }
 
-std::string Session::TakeMessages() { return std::exchange(messages_, ""); }
-
-void Session::OnMessage(void* session, const char* format, va_list arguments) {
-  OpscopeMonitorReportError(static_cast<Session*>(session)->monitor_, format,
-                            arguments);
-  std::string& messages = static_cast<Session*>(session)->messages_;
-  if (messages.size() > kMaxMessageBytes) return;
+void Session::OnMessage(void* data, const char* format, va_list arguments) {
+  auto& session = *static_cast<Session*>(data);
+  OpscopeMonitorReportError(session.monitor_, format, arguments);
   std::array<char, 1024> text = {};
   std::vsnprintf(text.data(), text.size(), format, arguments);
-  std::string line = text.data();
-  std::replace(line.begin(), line.end(), '\n', ' ');
-  messages += (messages.empty() ? "" : " ") + line;
-}
-
-void Session::Fail(const std::string& what) {
-  const std::string messages = TakeMessages();
-  constexpr std::string_view kUnresolved = "unresolved custom op: ";
-  if (const size_t at = messages.find(kUnresolved); at != std::string::npos) {
-    const size_t name = at + kUnresolved.size();
-    throw Error(
-        "{} has an unresolved custom op, {}, which this runtime lacks. Give a "
-        "--delegate that implements it, or monitor the app that registers it "
-        "through opscope's C API.",
-        model_path_, messages.substr(name, messages.find(". ", name) - name));
-  }
-  if (messages.find("Select TensorFlow op") != std::string::npos) {
-    throw Error(
-        "{} uses TensorFlow's own operators. Give the Flex delegate with "
-        "--delegate, or monitor the app through opscope's C API.",
-        model_path_);
-  }
-  throw Error("{} {}.{}{}", model_path_, what,
-              messages.empty() ? "" : " The runtime says: ", messages);
+  session.AddMessage(text.data());
 }
 
 }  // namespace opscope::cli

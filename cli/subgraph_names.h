@@ -1,18 +1,16 @@
-// Reads from a model file what the runtime does not tell.
+// Adds to a report the names that only the model's file has.
 
 #ifndef OPSCOPE_CLI_SUBGRAPH_NAMES_H_
 #define OPSCOPE_CLI_SUBGRAPH_NAMES_H_
 
-#include <string>
-
+#include "opscope/cli/model_file.h"
 #include "opscope/report/schema.h"
 
 namespace opscope::cli {
 
 // Gives the subgraphs of the report's models the names that Model Explorer
-// shows for the file's, and their plans the signatures' names. Throws
-// analysis::Error if it is not a model.
-void NameSubgraphs(const std::string& model_path, report::ReportT& report);
+// shows for the file's, and their plans the signatures' names.
+void NameSubgraphs(const ModelFile& file, report::ReportT& report);
 
 }  // namespace opscope::cli
 

@@ -9,6 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include "opscope/cli/abort_note.h"
+
 namespace opscope::cli {
 namespace {
 
@@ -24,28 +26,13 @@ void OnSignal(int /*signal*/) { interrupted = true; }
 
 }  // namespace
 
-void Supervisor::StartRound(uint64_t runs) {
-  round_runs_ = runs;
-  started_before_round_ = started_;
-}
-
-bool Supervisor::StartInference() {
-  const Clock::time_point now = Clock::now();
-  const uint64_t in_round = started_ - started_before_round_;
-  if (in_round == 0) round_start_ = now;
-  if (stopping_ || interrupted || in_round == round_runs_ ||
-      (limit_all_ && (now - round_start_) * signatures_.load() >= limit_)) {
-    return false;
-  }
-  last_start_ = now;
-  ++started_;
-  return true;
-}
+bool Supervisor::is_stopping() const { return stopping_ || interrupted; }
 
 Supervisor::Result Supervisor::Run(const std::function<void()>& work,
                                    const std::function<void()>& cancel) {
   std::signal(SIGINT, OnSignal);
   std::signal(SIGTERM, OnSignal);
+  AbortNote::LeaveExitToAnotherThread();
   std::packaged_task<void()> task(work);
   std::future<void> done = task.get_future();
   std::thread thread(std::move(task));
@@ -58,17 +45,20 @@ Supervisor::Result Supervisor::Run(const std::function<void()>& work,
     const Clock::time_point now = Clock::now();
     if (show_progress) {
       fmt::print(stderr, "\r\x1b[K{}",
-                 started_ == 0 ? "Preparing the model"
-                               : fmt::format("Inference {} of {}",
-                                             started_.load(), planned()));
+                 inference_ == 0
+                     ? "Preparing the model"
+                     : fmt::format("Inference {} of {}", inference_.load(),
+                                   planned_.load()));
     }
-    if (stopping_) {
-      if (now - stop_time >= kTimeToFinish && started_ > 0) cancel();
+    if (AbortNote::HasAborted()) {
+      result = {Outcome::kAborted, /*abandoned=*/true};
+    } else if (stopping_) {
+      if (now - stop_time >= kTimeToFinish && inference_ > 0) cancel();
       result.abandoned = now - stop_time >= kTimeToGiveUp;
     } else if (interrupted) {
       stopping_ = true;
       stop_time = now;
-    } else if (started_ > 0 && now - last_start_.load() >= limit_) {
+    } else if (now - running_since_.load() >= limit_) {
       stopping_ = true;
       stop_time = now - kTimeToFinish;
       result.outcome = Outcome::kTimedOut;

@@ -18,6 +18,8 @@ class Supervisor {
     kInterrupted,
     // One inference took longer than the time limit.
     kTimedOut,
+    // The runtime aborted, and has said when.
+    kAborted,
   };
 
   struct Result {
@@ -27,43 +29,31 @@ class Supervisor {
     bool abandoned = false;
   };
 
-  // `seconds` limits each inference and, with `limit_all`, all of them
-  // together.
-  Supervisor(uint64_t runs, double seconds, bool limit_all)
-      : runs_(runs), limit_(seconds), limit_all_(limit_all) {}
+  // `seconds` limits each inference.
+  explicit Supervisor(double seconds) : limit_(seconds) {}
 
   // Returns when `work` does, or is abandoned, and rethrows what it throws.
   // `cancel` should end the running inference. Shows progress on a terminal.
   Result Run(const std::function<void()>& work,
              const std::function<void()>& cancel);
 
-  // For `work`, if it runs several signatures: each has all the runs, and its
-  // share of the time.
-  void SetSignatures(size_t count) { signatures_ = count; }
-  // For `work`: allows so many more inferences, of one signature.
-  void StartRound(uint64_t runs);
-
-  // For `work`: whether to start another inference. If so, its time runs until
-  // the next call.
-  bool StartInference();
-
-  uint64_t started() const { return started_; }
-  // The runs of all signatures.
-  uint64_t planned() const { return runs_ * signatures_; }
-  bool is_stopping() const { return stopping_; }
+  // The rest is for `work`.
+  bool is_stopping() const;
+  // The time limit holds between these two.
+  void StartInference() { running_since_ = Clock::now(); }
+  void EndInference() { running_since_ = Clock::time_point::max(); }
+  void SetProgress(uint64_t inference, uint64_t planned) {
+    inference_ = inference;
+    planned_ = planned;
+  }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  const uint64_t runs_;
   const std::chrono::duration<double> limit_;
-  const bool limit_all_;
-  std::atomic<size_t> signatures_{1};
-  uint64_t round_runs_ = runs_;
-  uint64_t started_before_round_ = 0;
-  Clock::time_point round_start_;
-  std::atomic<Clock::time_point> last_start_{};
-  std::atomic<uint64_t> started_{0};
+  std::atomic<Clock::time_point> running_since_{Clock::time_point::max()};
+  std::atomic<uint64_t> inference_{0};
+  std::atomic<uint64_t> planned_{0};
   std::atomic<bool> stopping_{false};
 };
 

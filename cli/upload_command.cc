@@ -79,9 +79,11 @@ const char* NameOf(otlp::Signal signal) {
 
 class Upload {
  public:
-  Upload(const UploadOptions& options, const std::vector<std::string>& paths)
+  Upload(const UploadOptions& options, const std::vector<std::string>& paths,
+         OpscopeTransport transport)
       : config_(Configure(options)),
         time_limit_(options.time_limit),
+        transport_(c::WrapTransport(transport, nullptr)),
         snapshots_(paths) {
     for (const std::string& attribute : options.attributes) {
       const auto [key, value] = SplitPair(attribute, "--attribute");
@@ -182,7 +184,7 @@ class Upload {
 
   const otlp::Config config_;
   const std::chrono::duration<double> time_limit_;
-  const otlp::Transport transport_ = c::WrapTransport(kTransport, nullptr);
+  const otlp::Transport transport_;
   otlp::Tags attributes_;
   analysis::SnapshotFilter snapshots_;
   // Indexed by otlp::Signal.
@@ -191,12 +193,13 @@ class Upload {
 
 }  // namespace
 
-int RunUpload(const UploadOptions& options) {
-#if defined(OPSCOPE_WITHOUT_CURL)
-  throw Error("this opscope was built without libcurl, and cannot upload");
-#endif
+int RunUpload(const UploadOptions& options, const PythonHost* host) {
+  const OpscopeTransport transport =
+      host != nullptr ? host->transport : kTransport;
+  if (transport == nullptr)
+    throw Error("this opscope was built without libcurl, and cannot upload");
   const std::vector<std::string> paths = analysis::FindReports(options.paths);
-  Upload upload(options, paths);
+  Upload upload(options, paths, transport);
   size_t delivered = 0;
   for (const std::string& path : paths) delivered += upload.Send(path) ? 1 : 0;
   Say(fmt::format("delivered {} of {}", delivered,

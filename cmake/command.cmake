@@ -27,8 +27,16 @@ set(installed_runtime ../lib/opscope/libtensorflowlite_c.so)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/cli/runtime_library.cc
   PROPERTIES COMPILE_DEFINITIONS OPSCOPE_INSTALLED_RUNTIME="${installed_runtime}")
 
-add_executable(opscope_cli ${PROJECT_SOURCE_DIR}/cli/main.cc)
-target_link_libraries(opscope_cli PRIVATE opscope_desk opscope_cli11)
+add_library(opscope_main OBJECT ${PROJECT_SOURCE_DIR}/cli/main.cc)
+target_link_libraries(opscope_main PUBLIC opscope_desk opscope_cli11)
+
+# The same command, for the Python package to run on its own Interpreter.
+add_library(opscope_command MODULE)
+target_link_libraries(opscope_command PRIVATE opscope_main)
+target_link_options(opscope_command PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
+
+add_executable(opscope_cli)
+target_link_libraries(opscope_cli PRIVATE opscope_main)
 set_target_properties(opscope_cli PROPERTIES OUTPUT_NAME opscope)
 install(TARGETS opscope_cli)
 

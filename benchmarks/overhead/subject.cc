@@ -72,10 +72,10 @@ Subject::Subject(Case which, const std::string& model, bool xnnpack,
   if (which == kLevelOff) monitor_.SetLevel(kOpscopeLevelOff);
   if (which >= kLiteRtBare) {
     cli::ModelOptions options;
-    options.model = test::ModelPath(model);
     options.delegates = {xnnpack ? "xnnpack" : "none"};
     compiled_.emplace(
-        LiteRt(), options, which == kLiteRtOpscope ? monitor_.get() : nullptr,
+        LiteRt(), file_.emplace(test::ModelPath(model)), options,
+        which == kLiteRtOpscope ? monitor_.get() : nullptr,
         which == kLiteRtProfiler ? "enable_profiling = true\n" : "");
   } else {
     std::vector<TfLiteDelegate*> delegates;

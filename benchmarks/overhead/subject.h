@@ -61,6 +61,7 @@ class Subject {
   Delegate delegate_;
   const cli::OwnedDelegate xnnpack_ = test::Xnnpack();
   std::optional<test::Interpreter> interpreter_;
+  std::optional<cli::ModelFile> file_;
   std::optional<cli::CompiledRun> compiled_;
 };
 

@@ -2,28 +2,32 @@
 
 import numpy as np
 import pytest
-from programs import BUILD, DEPS, FACE, SOURCE, as_json, error_of, model, profile, run
+from programs import (
+    BUILD,
+    DEPS,
+    FACE,
+    LITERT_LIBRARIES,
+    SOURCE,
+    as_json,
+    error_of,
+    model,
+    profile,
+    run,
+)
 
-LIBRARIES = {
-    version: next(
-        DEPS.glob(f"{folder}/lib/*/site-packages/ai_edge_litert/libLiteRt.so")
-    )
-    for version, folder in (("2.4.1", "venv"), ("2.1.6", "venv-2.1.6"))
-}
 
-
-@pytest.fixture(params=LIBRARIES)
+@pytest.fixture(params=LITERT_LIBRARIES)
 def version(request):
     return request.param
 
 
 @pytest.fixture
 def on(version):
-    return ["--runtime", LIBRARIES[version]]
+    return ["--runtime", LITERT_LIBRARIES[version]]
 
 
 def test_a_c_app_gets_identical_outputs_and_no_gpu(version, tmp_path):
-    library = LIBRARIES[version]
+    library = LITERT_LIBRARIES[version]
     run(
         "cc",
         "-std=c99",

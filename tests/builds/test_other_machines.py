@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from every_operator import every_operator
+from kernel_names import OPTIONS, assert_kernels_are_known
 from programs import BUILD, DEPS, FACE, LAYERS, SOURCE, as_json, run
 
 ARM = SOURCE / "build-arm"
@@ -106,9 +108,27 @@ def test_a_phones_report_of_the_face_model_opens_here(arm, tmp_path):
     )
     # XNNPACK times its kernels by another clock, so this checks the counter's rate.
     kernels_ns = sum(kernel["total_ns"] for kernel in partition["kernels"])
-    assert 0.5 < kernels_ns / partition["self_ns"] < 1.01
+    assert 0.5 < kernels_ns / partition["sampled_ns"] < 1.01
     assert device["architecture"] == "arm64"
     assert [cluster["cores"] for cluster in device["clusters"]] == [1, 3, 4]
+
+
+@pytest.mark.parametrize("form", ["float32", "int8", "half"])
+def test_every_operators_kernel_is_known_on_aarch64(arm, tmp_path, form):
+    path = every_operator("int8" if form == "int8" else "float32").save(
+        tmp_path / "every.tflite"
+    )
+    options = [
+        "--runtime",
+        RUNTIME,
+        "--runs=1",
+        "--format=json",
+        *OPTIONS[form],
+    ]
+    (entry,) = json.loads(emulate(arm / "opscope", "profile", path, *options).stdout)[
+        "models"
+    ]
+    assert_kernels_are_known(entry, is_half=form == "half")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """Holds the nodes of XNNPACK's kernels to truths that are found another way."""
 
-import re
+import itertools
 
 import pytest
 from every_operator import every_operator
+from kernel_names import HALF, OPTIONS, assert_kernels_are_known, family
 from model_builder import Model
-from programs import RUNTIMES, SOURCE, error_of, model, profile
+from programs import LITERT, RUNTIMES, error_of, model, profile
 from random_models import random_model
 
 REAL = [
@@ -16,19 +17,13 @@ REAL = [
     "hand_landmark_full",
 ]
 BITS = 9
-HALF = "--delegate-option=fp16=true"
-TABLE = (SOURCE / "analysis/attribution/xnnpack_kernels.cc").read_text()
-KNOWN_KERNELS = set(re.findall(r'{"([^"]+)", k', TABLE))
 
 
 def kernels_of(path, version, *options, runs=1):
-    entry = profile(path, "--runtime", RUNTIMES[version], *options, runs=runs)
+    entry = profile(
+        path, "--runtime", RUNTIMES.get(version, LITERT), *options, runs=runs
+    )
     return entry, [k for partition in entry["partitions"] for k in partition["kernels"]]
-
-
-def family(kernel):
-    """Fusing a PAD can turn one form of convolution into the other."""
-    return kernel["name"].split(" (")[0].replace("Fully Connected", "Convolution")
 
 
 def mark(m):
@@ -95,56 +90,41 @@ def test_unseen_models_are_right_and_the_heavy_layer_is_found(tmp_path, seed):
         assert entry["nodes"][slowest["nodes"][0]]["name"] == "heavy"
 
 
-# What a kernel's name starts with, where that is not its operator's first letters.
-OTHER_NAMES = {
-    "AVERAGE_POOL_2D": "Average",
-    "CONCATENATION": "Copy",
-    "DEPTHWISE_CONV_2D": "Convolution",
-    "FULLY_CONNECTED": ("Convolution", "Static Reshape"),
-    "GELU": ("GELU", "ApproxGELU"),
-    "LOGISTIC": "Sigmoid",
-    "MEAN": ("Mean", "Global Average"),
-    "PAD": "Constant Pad",
-    "RESHAPE": ("Copy", "Static Reshape"),
-    "ROUND": "Bank",
-    "RSQRT": "Reciprocal",
-    "SQRT": "Square Root",
-    "STRIDED_SLICE": "Slice",
-    "SUM": ("Sum", "Global Sum", "Normalize"),
-    "TRANSPOSE_CONV": "Deconvolution",
-    **dict.fromkeys(["RELU", "RELU6", "RELU_N1_TO_1"], "Clamp"),
-}
-
-
-# In the builds of 2.12 and 2.18, XNNPACK leaves int8 alone; 2.16 crashes on it.
+# 2.16 crashes on int8.
 @pytest.mark.parametrize(
-    "dtype, version", [*(("float32", each) for each in RUNTIMES), ("int8", "2.21")]
+    "form, version",
+    [
+        *itertools.product(["float32"], [*RUNTIMES, "litert"]),
+        *itertools.product(["int8"], ["2.12", "2.18", "2.21", "litert"]),
+        *itertools.product(["half"], ["2.21", "litert"]),
+    ],
 )
-def test_every_operators_kernel_is_known_and_finds_its_node(tmp_path, dtype, version):
-    path = every_operator(dtype).save(tmp_path / "every.tflite")
-    entry, kernels = kernels_of(path, version)
-    assert len(kernels) > 20
-    for kernel in kernels:
-        assert kernel["name"].split(" (")[0] in KNOWN_KERNELS
-        if family(kernel) == "Invalid Unary Op":
-            continue  # A table, which may stand for either of two nodes.
-        kind = entry["nodes"][kernel["nodes"][0]]["type"]
-        if kind in OTHER_NAMES:
-            assert family(kernel).startswith(OTHER_NAMES[kind]), kind
-        else:
-            assert family(kernel).upper().startswith(kind[:3]), kind
+def test_every_operators_kernel_is_known_and_finds_its_node(tmp_path, form, version):
+    path = every_operator("int8" if form == "int8" else "float32").save(
+        tmp_path / "every.tflite"
+    )
+    entry, _ = kernels_of(path, version, *OPTIONS[form])
+    assert_kernels_are_known(entry, is_half=form == "half")
 
 
-@pytest.mark.parametrize("name", [REAL[0], REAL[3], "transformer"])
-def test_half_precision_is_attributed_like_single(name):
+@pytest.mark.parametrize(
+    "name, version",
+    [
+        (REAL[0], "2.21"),
+        (REAL[3], "2.21"),
+        ("transformer", "2.21"),
+        (REAL[0], "litert"),
+    ],
+)
+def test_half_precision_is_attributed_like_single(name, version):
     def nodes_of(kernels):
         return {k["nodes"][0]: family(k) for k in kernels if k["nodes"]}
 
-    _, half = kernels_of(model(name), "2.21", HALF)
+    _, half = kernels_of(model(name), version, HALF)
     assert any("F16" in kernel["name"] for kernel in half)
     assert {family(kernel) for kernel in half if not kernel["nodes"]} == {"Convert"}
     assert (
-        nodes_of(half).items() <= nodes_of(kernels_of(model(name), "2.21")[1]).items()
+        nodes_of(half).items() <= nodes_of(kernels_of(model(name), version)[1]).items()
     )
 
 

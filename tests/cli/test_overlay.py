@@ -52,10 +52,14 @@ def test_an_apps_report_takes_its_graph_names_from_the_model_file(tmp_path):
     assert "--model-file" in result.stderr
     data = overlay("report", tmp_path / "app", "--model-file", FACE)
     assert data.keys() == outputs_by_graph(FACE).keys()
-    for content in (b"", FACE.read_bytes()[:40], b"not a model at all"):
+    for content, cause in [
+        (b"", "is empty"),
+        (FACE.read_bytes()[:40], "cut short"),
+        (b"no model at all", "is not a TFLite model"),
+    ]:
         (tmp_path / "bad").write_bytes(content)
         message = error_of("report", tmp_path / "app", "--model-file", tmp_path / "bad")
-        assert "is not a TFLite model" in message
+        assert cause in message
 
 
 def test_it_is_for_one_model(tmp_path):

@@ -6,9 +6,11 @@ import subprocess
 
 import numpy as np
 import pytest
+from litertlm import litertlm
 from programs import (
     COMMAND,
     FACE,
+    LITERT,
     RUNTIMES,
     as_json,
     error_of,
@@ -74,41 +76,6 @@ def test_warm_up_signature_shape_and_threads():
     assert "short, long" in error_of("profile", model("signatures"), "--signature", "x")
 
 
-def iterations(*arguments):
-    entry = profile(model("loop"), "--delegate", "none", *arguments, runs=1)
-    return entry["nodes"][-1]["count"]
-
-
-def test_random_inputs_follow_the_seed():
-    counts = [iterations("--seed", seed) for seed in range(8)]
-    assert len(set(counts)) > 1
-    assert counts == [iterations("--seed", seed) for seed in range(8)]
-
-
-def test_inputs_come_from_raw_and_npy_files(tmp_path):
-    raw, npy = tmp_path / "n = 17.bin", tmp_path / "число.npy"
-    raw.write_bytes(np.int32(17).tobytes())
-    assert iterations("--input", raw) == 17
-    for dtype in ("<i4", ">i4"):
-        np.save(npy, np.array(23, dtype=dtype))
-        assert iterations("--input", f"n={npy}") == 23
-    np.save(tmp_path / "x.npy", np.ones((5, 8), np.float32, order="F"))
-    entry = profile(model("mixed"), "--input", f"0={tmp_path}/x.npy")
-    assert entry["plans"][0]["input_shapes"] == [[5, 8]]
-
-
-def test_an_input_takes_a_constant_or_a_range():
-    assert iterations("--values", "n=12") == 12
-    counts = {iterations("--values=20:21", "--seed", seed) for seed in range(8)}
-    assert counts == {20, 21}
-    for text, cause in [
-        ("1.5", "int32, which does not hold 1.5"),
-        ("0:1e10", "does not hold"),
-        *((text, "give a number") for text in ("2:1", "1:", "nan", "one")),
-    ]:
-        assert cause in error_of("profile", model("loop"), "--values", f"n={text}")
-
-
 def test_an_abort_names_its_phase(tmp_path):
     plugin = tmp_path / "aborts.so"
     source = """
@@ -116,22 +83,84 @@ def test_an_abort_names_its_phase(tmp_path):
         void* tflite_plugin_create_delegate(void) { abort(); }
         void tflite_plugin_destroy_delegate(void) {}"""
     run("cc", "-shared", "-fPIC", "-xc", "-", "-o", plugin, input=source)
-    error = error_of("profile", model("three"), "--delegate", plugin)
-    assert "aborted while a delegate was applied" in error
+    report = tmp_path / "aborted.opscope"
+    result = opscope(
+        "profile", model("three"), "--delegate", plugin, "-o", report, status=2
+    )
+    assert "aborted while a delegate was applied" in result.stderr
+    assert len(as_json("report", report)["models"][0]["nodes"]) == 3
 
 
-def test_an_array_may_be_flat_or_unbatched_but_not_in_another_order(tmp_path):
-    path = tmp_path / "image.npy"
-    for shape in (128, 128, 3), (128 * 128 * 3,):
-        np.save(path, np.ones(shape, np.float32))
-        assert profile(FACE, "--input", path, runs=1)["inferences"]["count"] == 1
-    np.save(path, np.ones((3, 128, 128), np.float32))
-    error = error_of("profile", FACE, "--input", path)
-    assert "shape 3x128x128" in error and "is 1x128x128x3" in error
+def test_the_runs_that_time_kernels_are_in_no_latency():
+    entry = profile(model("signatures"), runs=130)
+    assert [workload["count"] for workload in entry["workloads"]] == [130, 130]
+    assert entry["inferences"]["steady"] == 2 * 127
+    assert [(p["count"], p["sampled_runs"]) for p in entry["partitions"]] == [
+        (130, 100)
+    ] * 2
 
 
-def test_a_string_input_is_filled():
-    assert profile(model("strings"))["inferences"]["failed"] == 0
+@pytest.mark.parametrize("runtime", [RUNTIMES["2.21"], LITERT], ids=["2.21", "litert"])
+def test_info_lines_are_dropped_and_errors_are_not(runtime):
+    arguments = "profile", model("failing_loop"), "--runtime", runtime
+    messages = opscope(*arguments, status=2).stderr
+    assert "Division by 0" in messages
+    assert "INFO" not in messages and "VERBOSE" not in messages
+
+
+@pytest.mark.parametrize(
+    "runtime",
+    [RUNTIMES["2.18"], RUNTIMES["2.21"], LITERT],
+    ids=["2.18", "2.21", "litert"],
+)
+def test_xnnpack_writes_a_weight_cache_and_uses_it(tmp_path, runtime):
+    cache = tmp_path / "weights cache"
+    options = "--runtime", runtime, f"--delegate-option=weight_cache={cache}"
+    profile(model("small_dense"), *options)
+    written = cache.stat()
+    assert written.st_size > 96 * 96 * 4
+    assert profile(model("small_dense"), *options)["partitions"]
+    assert cache.stat().st_mtime_ns == written.st_mtime_ns
+
+
+def test_a_weight_cache_replaces_no_other_file_and_needs_a_runtime_with_one(tmp_path):
+    option = f"--delegate-option=weight_cache={tmp_path}/notes"
+    assert "2.18 or later" in error_of(
+        "profile", FACE, option, "--runtime", RUNTIMES["2.12"]
+    )
+    (tmp_path / "notes").write_text("my only copy")
+    assert "is not a weight cache" in error_of("profile", FACE, option)
+    assert (tmp_path / "notes").read_text() == "my only copy"
+
+
+def test_a_litertlm_file_runs_its_language_model(tmp_path):
+    path = tmp_path / "chat.litertlm"
+    models = {"tf_lite_embedder": "three", "TF_LITE_PREFILL_DECODE": "language"}
+    whole = litertlm({kind: model(name).read_bytes() for kind, name in models.items()})
+    path.write_bytes(whole)
+    for runtime in RUNTIMES["2.21"], LITERT:
+        entry = profile(path, "--runtime", runtime)
+        assert entry["name"] == "chat"
+        assert [w["signature"] for w in entry["workloads"]] == [
+            "prefill_8",
+            "decode",
+            "encode",
+        ]
+    for content, cause in [
+        (whole[:-9], "cut short"),
+        (whole[:40], "cut short"),
+        (whole[:8], "cut short"),
+        (litertlm({}), "holds no TFLite model"),
+        (b"LITERTLM\2" + whole[9:], "version 2"),
+    ]:
+        path.write_bytes(content)
+        message = error_of("profile", path)
+        assert str(path) in message and cause in message
+
+
+def test_a_sound_model_that_a_runtime_refuses_is_not_called_damaged():
+    assert "damaged" not in error_of("profile", model("stateful"), "--runtime", LITERT)
+    assert profile(model("stateful"))["inferences"]["failed"] == 0
 
 
 def test_bad_inputs_name_their_cause(tmp_path):

@@ -101,7 +101,7 @@ def test_the_trace_follows_each_frame_across_threads(app, tmp_path):
 def test_kernels_lie_in_their_partition_and_are_marked(tmp_path):
     slices, _ = read_trace(record(tmp_path / "face", FACE.stem), tmp_path)
     assert {each.track.name for each in slices} == {"latest", "typical", "slowest"}
-    kernels = [s for s in slices if s.kind == "kernel" and s.track.name == "typical"]
+    kernels = [s for s in slices if s.kind == "kernel" and s.track.name == "latest"]
     assert len(kernels) > 60
     for kernel in kernels:
         assert kernel.parents == [FACE.stem, "XNNPACK partition"]

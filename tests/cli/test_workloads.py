@@ -1,9 +1,21 @@
 """One table for each signature and input shape."""
 
-import pytest
-from programs import DEPS, RUNTIMES, as_json, error_of, model, opscope, profile, record
+import csv
+import io
 
-(LITERT,) = DEPS.glob("venv/lib/*/site-packages/ai_edge_litert/libLiteRt.so")
+import pytest
+from model_builder import Model
+from programs import (
+    FACE,
+    LITERT,
+    RUNTIMES,
+    as_json,
+    error_of,
+    model,
+    opscope,
+    profile,
+    record,
+)
 
 
 def names(entry):
@@ -87,6 +99,8 @@ def test_work_follows_from_the_shapes(delegate):
     }
     (dense,) = (r for r in rows if r["type"] == "FULLY_CONNECTED" and r["bytes"])
     assert dense["bytes"] == 4 * (pixels * 4 + 7 * 4 + 7 + pixels * 7)
+    (other,) = (row for row in rows if row["type"] == "ABS")
+    assert (other["data_type"], other["bytes"]) == ("float32", 2 * 4 * pixels * 4)
 
 
 @pytest.mark.parametrize("tokens", [32, 5])
@@ -111,6 +125,106 @@ def test_a_composite_whose_body_is_delegated_is_no_finding():
     entry = profile(model("composite"), runs=50)
     assert [node["lane"] for node in entry["nodes"]] == ["CPU", "XNNPACK"]
     assert "cpu_operator" not in [finding["kind"] for finding in entry["findings"]]
+
+
+@pytest.mark.parametrize("delegate, lane", [("none", "CPU"), ("xnnpack", "XNNPACK")])
+def test_a_composite_has_its_own_name_and_its_bodys_time(delegate, lane):
+    entry = profile(model("composite"), "--delegate", delegate)
+    (workload,) = entry["workloads"]
+    (row,) = workload["operators"]
+    assert (row["type"], row["lane"], row["subgraph"]) == ("test.add", lane, 0)
+    total = row["typical_ns"] + workload["remainder_ns"]
+    assert total == pytest.approx(workload["typical_ns"], abs=2)
+    assert [node["composite"] for node in entry["nodes"]] == ["test.add", None]
+
+
+def test_each_workload_lists_only_its_own_partitions():
+    text = opscope("profile", model("signatures"), "--runs=6").stdout
+    for name, nodes in ("short", " 0 "), ("long", " 0-4 "):
+        (row,) = text.split(f"{name}: Partitions")[1].split("\n\n")[0].splitlines()[2:]
+        assert nodes in row
+
+
+def test_a_slow_cpu_operator_of_a_short_signature_is_found(tmp_path):
+    m = Model()
+    for key, size, kind in ("long", 1 << 22, "ABS"), ("short", 1 << 14, "SIGN"):
+        g = m.main if key == "long" else m.subgraph()
+        x = g.op(kind, g.input([size]))
+        g.returns(
+            g.op(
+                "ABS",
+                g.op(
+                    "REDUCE_MAX",
+                    x,
+                    g.constant([0], "int32"),
+                    shape=[],
+                    options="Reducer",
+                ),
+            )
+        )
+        m.signature(key, g)
+    entry = profile(m.save(tmp_path / "m.tflite"), runs=20)
+    (text,) = (f["text"] for f in entry["findings"] if f["kind"] == "cpu_operator")
+    assert "of the time of short" in text and "SIGN" in text
+
+
+def test_the_csv_has_the_jsons_workloads(tmp_path):
+    path = record(tmp_path / "report.opscope", "transformer")
+    text = opscope("report", path, "--format=csv").stdout
+    rows = list(csv.DictReader(io.StringIO(text)))
+    for workload in as_json("report", path)["models"][0]["workloads"]:
+        own = [row for row in rows if row["signature"] == workload["signature"]]
+        (whole,) = (row for row in own if row["kind"] == "workload")
+        assert int(whole["p50_ns"]) == workload["p50_ns"]
+        assert whole["input_shapes"].startswith("1x")
+        for kind, key in ("operator", "module"), ("module", "path"), ("role", "path"):
+            assert [
+                (row["module"] or None, int(row["typical_ns"]))
+                for row in own
+                if row["kind"] == kind
+            ] == [(each[key], each["typical_ns"]) for each in workload[kind + "s"]]
+        macs = sum(int(row["macs"] or 0) for row in own)
+        assert macs == sum(each["macs"] or 0 for each in workload["operators"]) > 0
+
+
+def test_heavy_layers_are_held_to_the_machines_rates():
+    (workload,) = profile(FACE)["workloads"]
+    rates = workload["machine_rates"]
+    assert rates["integer_macs_per_second"] is None
+    rows = [row for row in workload["operators"] if row["bound"]]
+    assert {row["type"] for row in rows} == {"CONV_2D", "DEPTHWISE_CONV_2D"}
+    for row in rows:
+        reached = {
+            "compute": row["macs_per_second"] / rates["float_macs_per_second"],
+            "memory": row["bytes_per_second"] / rates["bytes_per_second"],
+        }
+        assert row["share_of_bound"] == pytest.approx(max(reached.values()), rel=1e-3)
+        assert row["share_of_bound"] == pytest.approx(reached[row["bound"]], rel=1e-3)
+        assert row["data_type"] == "float32"
+
+
+@pytest.mark.parametrize(
+    "runtime", [*RUNTIMES.values(), LITERT], ids=[*RUNTIMES, "litert"]
+)
+def test_integer_weights_get_an_integer_rate(tmp_path, runtime):
+    m = Model()
+    weights = m.main.constant([[1] * 1024] * 1024, "int8", scale=0.1)
+    m.main.returns(
+        m.main.op(
+            "FULLY_CONNECTED",
+            m.main.input([16, 1024]),
+            weights,
+            -1,
+            options="FullyConnected",
+        )
+    )
+    (workload,) = profile(m.save(tmp_path / "m.tflite"), "--runtime", runtime)[
+        "workloads"
+    ]
+    assert workload["machine_rates"]["integer_macs_per_second"] > 0
+    assert workload["machine_rates"]["float_macs_per_second"] is None
+    (row,) = (row for row in workload["operators"] if row["macs"])
+    assert (row["data_type"], row["weight_bytes"]) == ("int8", 1 << 20) and row["bound"]
 
 
 def test_litert_is_called_by_its_name():

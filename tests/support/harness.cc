@@ -60,7 +60,7 @@ Interpreter::Interpreter(TfLiteInterpreterOptions* options,
                          const std::string& model,
                          const std::vector<TfLiteDelegate*>& delegates,
                          OpscopeMonitor* hears_messages)
-    : Session(Runtime(), ModelPath(model), hears_messages) {
+    : Session(Runtime(), ModelPath(model), model, hears_messages) {
   for (TfLiteDelegate* delegate : delegates) {
     Runtime().InterpreterOptionsAddDelegate(options, delegate);
   }
@@ -71,7 +71,7 @@ Interpreter::Interpreter(TfLiteInterpreterOptions* options,
 void Interpreter::Reset() {
   Allocate();
   std::vector<std::string> inputs(input_count());
-  cli::FillInputs(1, *this, inputs);
+  cli::FillInputs(1, *this, {}, inputs);
   for (size_t i = 0; i < inputs.size(); ++i) SetInput(i, inputs[i]);
 }
 

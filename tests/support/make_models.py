@@ -300,6 +300,16 @@ def composite(m):
 
 
 @model
+def stateful(m):
+    """An RNN, whose state is a variable tensor."""
+    g = m.main
+    state = g.tensor([1, 4])
+    g.graph.tensors[state].isVariable = True
+    weights = (g.constant(np.full(shape, 0.1)) for shape in ((4, 4), (4, 4), (4,)))
+    g.returns(g.op("RNN", g.input([1, 4]), *weights, state, options="RNN"))
+
+
+@model
 def twenty_signatures(m):
     """Signatures "s0" to "s19", each a chain of 100 additions."""
     for number in range(20):

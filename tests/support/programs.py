@@ -22,6 +22,13 @@ RUNTIMES = {
     },
     "2.16": BUILD / "android/libruntime.so",
 }
+LITERT_LIBRARIES = {
+    version: next(
+        DEPS.glob(f"{folder}/lib/*/site-packages/ai_edge_litert/libLiteRt.so")
+    )
+    for version, folder in (("2.4.1", "venv"), ("2.1.6", "venv-2.1.6"))
+}
+LITERT = LITERT_LIBRARIES["2.4.1"]
 
 
 # An app that uses the library, and exits with 0.
