@@ -25,7 +25,9 @@ endfunction()
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(CURL 7.84 QUIET)
+if(NOT SKBUILD)  # The Python package uploads through Python.
+  find_package(CURL 7.84 QUIET)
+endif()
 
 opscope_header_library(xxhash xxhash.h Cyan4973/xxHash v0.8.1 .)
 opscope_header_library(protozero protozero/pbf_writer.hpp mapbox/protozero v1.7.1

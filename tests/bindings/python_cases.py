@@ -12,7 +12,8 @@ import threading
 import numpy as np
 import opscope
 import pytest
-from programs import FACE, model, run
+from programs import FACE, as_json, model, run
+from programs import opscope as opscope_command
 
 NAME = (
     "ai_edge_litert" if importlib.util.find_spec("ai_edge_litert") else "tflite_runtime"
@@ -253,6 +254,92 @@ def test_an_inference_nests_under_its_stage():
     assert report.models[0].inferences.count == 4
     (stage,) = report.json["pipelines"][0]["stages"]
     assert stage["run"]["count"] == 4 and stage["inference_ns"] > 0
+
+
+def test_a_monitor_tells_its_placement_and_takes_the_apps_evidence():
+    monitor = opscope.Monitor("mixed", expect="gpu", kernel_budget=0, warm_up=0)
+    assert monitor.placement() is None
+    delegates = [opscope.Delegate(monitor, VERSION)]
+    interpreter = runtime.Interpreter(
+        str(model("mixed")), experimental_delegates=delegates
+    )
+    infer(interpreter)
+    placement = monitor.placement()
+    entry = measured(monitor.report(reset=True))
+    assert placement.is_fallback and not any(p.kernels for p in entry.partitions)
+    assert [(n.type, n.partition) for n in placement.nodes] == [
+        (n.type, n.partition) for n in entry.nodes
+    ]
+
+    monitor.set_kernel_budget(1)
+    monitor.set_thermal_state("severe")
+    monitor.set_frequency(300_000)
+    with monitor.call("main"):
+        interpreter.invoke()
+    entry = measured(report := monitor.report())
+    assert entry.inferences.count == 1 and entry.workloads[0].signature == "main"
+    assert all(partition.kernels for partition in entry.partitions)
+    kept = report.json["models"][0]["diagnosis"]["kept"][0]
+    assert (kept["thermal"], kept["kilohertz"]) == ("severe", 300_000)
+
+
+def test_sampling_the_system_adds_to_the_memory_curve(tmp_path):
+    monitor = opscope.Monitor("m")
+    for _ in range(40):
+        monitor.sample_system()
+    monitor.write_report(tmp_path / "report")
+    curve = opscope_command(
+        "memory",
+        tmp_path / "report",
+        "--list=time-curve",
+        "--format=csv",
+        "--page-size=100",
+    )
+    assert len(curve.stdout.splitlines()) > 40
+
+
+def test_a_pipeline_has_all_its_marks_and_options(tmp_path):
+    now = 0
+    pipeline = opscope.Pipeline(
+        "p",
+        clock=lambda: now,
+        trace_folder=tmp_path,
+        rotation=(None, 1, 2),
+        event_capacity=999,
+    )
+    stage, stream = pipeline.stage("s"), pipeline.stream("loop", back_edge=True)
+    with stage.work(0):
+        now += 1
+    pipeline.reset()
+    with stage.opening():
+        now += 10
+    with stage.closing():
+        now += 20
+    stage.set_throttled(True)
+    now += 30
+    stage.set_throttled(False)
+    pipeline.calibrate_lane("npu", 5000)
+    stage.add_task("npu", 1, 4960, 5000)
+    stream.queue(1, 3)
+    pipeline.pause()
+    with stage.work(2):
+        now += 50
+    pipeline.resume()
+    pipeline.keep_events(["task"])
+    with stage.work(3):
+        now += 60
+    assert (pipeline.now(), pipeline.trace_folder) == (now, str(tmp_path))
+    pipeline.flush_trace_files()
+    assert [path.name for path in tmp_path.iterdir()] == ["trace-0.opscope"]
+    (figures,) = pipeline.report(reset=True).json["pipelines"]
+    (measured_stage,), (measured_stream,) = figures["stages"], figures["streams"]
+    assert [measured_stage[key]["total_ns"] for key in ("run", "tasks")] == [60, 40]
+    spans = [measured_stage[key + "_ns"] for key in ("open", "close", "throttled")]
+    assert spans == [10, 20, 30]
+    assert (measured_stream["back_edge"], measured_stream["max_depth"]) == (True, 3)
+    assert pipeline.report().json["pipelines"][0]["stages"][0]["run"] is None
+    log = as_json("trace", tmp_path, "--list=log")["captures"][0]["rows"]
+    assert {row["frame"] for row in log} & {1, 2, 3} == {1}
 
 
 def test_the_plugin_writes_its_report_when_it_is_destroyed(tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -77,3 +78,40 @@ def test_the_next_start_reads_a_crash(env, tmp_path):
     run(sys.executable, "-c", script + dying, env=env, cwd=tmp_path, status=9)
     output = run(sys.executable, "-c", script, env=env, cwd=tmp_path).stdout
     assert output == "[Crash(model='m', phase='delegation', delegate='gpu')]\n"
+
+
+def test_python_has_all_of_the_c_api_that_it_can_use():
+    package = (SOURCE / "bindings/python/opscope").glob("*.py")
+    used = re.findall(r"\.(Opscope\w+)", "".join(path.read_text() for path in package))
+    exported = re.findall(r"Opscope\w+", (SOURCE / "c/exports.map").read_text())
+    assert set(exported) - set(used) == {
+        # They need a C interpreter, its options or its error reporter.
+        "OpscopeAttachmentRelease",
+        "OpscopeInterpreterOptionsCreateWith",
+        "OpscopeLiteRtCreateEnvironment",
+        "OpscopeMonitorAddProfiler",
+        "OpscopeMonitorReportError",
+        # They are for native handlers of signals and of exit.
+        "OpscopeIsExiting",
+        "OpscopeRecordCrash",
+        # Python has these through a more general one.
+        "OpscopeClientGetCrashCount",
+        "OpscopeMonitorBeginCall",
+    }
+
+
+def test_a_client_without_a_thread_uploads_when_polled(env, tmp_path):
+    script = """
+import opscope, sys, time
+client = opscope.Client("spool", endpoint=sys.argv[2], consent="given", interval=0.01,
+                        own_thread=False, spool_limits=(1 << 20, 3600))
+monitor = opscope.Monitor("m", client=client)
+interpreter = opscope.Interpreter(sys.argv[1], monitor=monitor)
+interpreter.allocate_tensors()
+interpreter.invoke()
+time.sleep(0.02)
+assert 0 < client.poll() <= 0.01
+"""
+    with Server() as server:
+        run(sys.executable, "-c", script, FACE, server.url, env=env, cwd=tmp_path)
+        assert server.inferences() == 1

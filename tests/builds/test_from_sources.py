@@ -1,6 +1,7 @@
 """Builds that start from a copy of the sources, as a user's do."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -79,6 +80,14 @@ def test_pip_builds_a_typed_wheel_that_works(clone, cached, tmp_path):
     run(*pip, "wheel", checkout, cwd=tmp_path, env=cached, timeout=1800)
     (wheel,) = tmp_path.glob("opscope-*-py3-none-*.whl")
     check_installation(tmp_path, wheel)
+
+    # It needs nothing of this machine but its C and C++ runtimes.
+    (package,) = tmp_path.glob("venv/lib/*/site-packages/opscope")
+    for binary in [*package.glob("lib/*"), package / "bin/opscope"]:
+        for name, path in re.findall(r"(\S+) => (\S+)", run("ldd", binary).stdout):
+            assert path.startswith(str(package)) or re.match(
+                r"lib(c|m|gcc_s|stdc\+\+)\.", name
+            )
 
     (tmp_path / "app.py").write_text(APP + "opscope.Monitor('m', level='all')")
     python = f"--python-executable={tmp_path}/venv/bin/python"

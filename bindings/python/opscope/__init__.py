@@ -15,6 +15,7 @@ from ._client import Client, Crash
 from ._monitor import Delegate, Monitor
 from ._native import LIBRARY_PATH, library
 from ._pipeline import Pipeline, Stage, Stream
+from ._placement import NodePlacement, Placement
 from ._report import (
     Finding,
     Inferences,
@@ -46,9 +47,11 @@ __all__ = [
     "Module",
     "Monitor",
     "Node",
+    "NodePlacement",
     "Operator",
     "Partition",
     "Pipeline",
+    "Placement",
     "Report",
     "Stage",
     "Stream",

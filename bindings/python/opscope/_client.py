@@ -3,7 +3,7 @@
 import atexit
 import ctypes
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from ._native import (
@@ -17,6 +17,7 @@ from ._native import (
     encode,
     fail,
     int32,
+    int64,
     library,
 )
 
@@ -34,11 +35,20 @@ class Crash:
     model: str
     phase: str
     delegate: str
+    # As in the C API: -1 is unknown.
+    ordinal: int = field(default=-1, repr=False)
+    subgraph: int = field(default=-1, repr=False)
+    node: int = field(default=-1, repr=False)
+
+
+class _Crash(ctypes.Structure):
+    _fields_ = (("texts", ctypes.c_char_p * 3), ("numbers", ctypes.c_int32 * 3))
 
 
 class Client:
     """Make one per process. It lives until it is closed, or the process exits.
-    Options start from the OTEL_* variables; times are in seconds."""
+    Options start from the OTEL_* variables; times are in seconds. `spool_limits` are
+    its bytes and its age."""
 
     def __init__(
         self,
@@ -50,6 +60,8 @@ class Client:
         attributes: Mapping[str, str] | None = None,
         interval: float | None = None,
         sample_rate: float | None = None,
+        spool_limits: tuple[int, float] | None = None,
+        own_thread: bool = True,
     ) -> None:
         # These would double the time that importing the package takes.
         import logging
@@ -67,6 +79,10 @@ class Client:
         )
         if sample_rate is not None:
             check(library.OpscopeClientOptionsSetSampleRate(options, sample_rate))
+        if spool_limits is not None:
+            size, age = map(int64, spool_limits)
+            check(library.OpscopeClientOptionsSetSpoolLimits(options, size, age))
+        check(library.OpscopeClientOptionsSetOwnThread(options, bool(own_thread)))
         if endpoint is not None:
             check(library.OpscopeClientOptionsSetEndpoint(options, encode(endpoint)))
         if interval is not None:
@@ -94,9 +110,9 @@ class Client:
             logging.getLogger("opscope").warning(line)
         self.crashes: list[Crash] = []
         while crash := library.OpscopeClientGetCrash(self._handle, len(self.crashes)):
-            self.crashes.append(
-                Crash(*map(decode, (ctypes.c_char_p * 3).from_address(crash)))
-            )
+            found = _Crash.from_address(crash)
+            model, phase, delegate = map(decode, found.texts)
+            self.crashes.append(Crash(model, phase, delegate, *found.numbers))
 
     def set_consent(self, consent: Consent) -> None:
         """Once a withdrawal has returned, nothing more is sent."""
@@ -113,6 +129,11 @@ class Client:
         if status == INVALID_ARGUMENT:
             fail()
         return status == OK
+
+    def poll(self) -> float:
+        """Without `own_thread`: does what is due, and says when to call again."""
+        milliseconds: int = library.OpscopeClientPoll(self._open())
+        return milliseconds / 1000
 
     @property
     def problem(self) -> str | None:

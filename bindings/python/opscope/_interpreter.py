@@ -1,27 +1,28 @@
 """The installed runtime's Interpreter, with a monitor."""
 
 import importlib
-import importlib.util
 import inspect
 import os
 from pathlib import Path
 from typing import Any
 
 from ._monitor import Delegate, Monitor
-from ._native import begin_call, encode, end_call
+from ._native import begin_call, encode, end_call, find_runtime
 
 
 def _import_runtime() -> tuple[Any, str]:
-    for name in ("ai_edge_litert", "tflite_runtime"):
-        if importlib.util.find_spec(name):
-            module = importlib.import_module(name + ".interpreter")
-            return module, importlib.import_module(name).__version__
-    raise ImportError("opscope.Interpreter needs a runtime: pip install ai-edge-litert")
+    found = find_runtime()
+    if found is None:
+        raise ImportError(
+            "opscope.Interpreter needs a runtime: pip install ai-edge-litert"
+        )
+    module = importlib.import_module(found.name + ".interpreter")
+    return module, importlib.import_module(found.name).__version__
 
 
-_runtime, _VERSION = _import_runtime()
-_Base: Any = _runtime.Interpreter
-_Runner: Any = _runtime.SignatureRunner
+runtime, VERSION = _import_runtime()
+_Base: Any = runtime.Interpreter
+_Runner: Any = runtime.SignatureRunner
 
 
 class _MarkedRunner(_Runner):  # type: ignore[misc]
@@ -48,7 +49,7 @@ class Interpreter(_Base):  # type: ignore[misc]
         path = os.fsdecode(arguments.get("model_path") or "")
         self.monitor = monitor or Monitor(Path(path).stem or "model")
         arguments["experimental_delegates"] = [
-            Delegate(self.monitor, _VERSION),
+            Delegate(self.monitor, VERSION),
             *(arguments.get("experimental_delegates") or ()),
         ]
         with self.monitor.phase("creation"):

@@ -10,18 +10,24 @@ from ._native import (
     OK,
     FilePath,
     Handle,
+    begin_call,
     check,
     choice,
     encode,
+    end_call,
     fail,
     int32,
+    int64,
     library,
     take_bytes,
 )
+from ._placement import Placement, read_placement
 from ._report import Report, Table
 
 Level = Literal["off", "inferences", "nodes", "kernels"]
 Phase = Literal["model_load", "creation", "delegation", "allocation"]
+ThermalState = Literal["unknown", "normal", "light", "moderate", "severe"]
+_THERMAL_STATES = ("unknown", "normal", "light", "moderate", "severe")
 _LEVELS = ("off", "inferences", "nodes", "kernels")
 _PHASES = ("model_load", "creation", "delegation", "allocation")
 
@@ -47,7 +53,7 @@ class Monitor:
         check(library.OpscopeMonitorOptionsSetExpectedDelegate(options, encode(expect)))
         version = encode(model_version)
         check(library.OpscopeMonitorOptionsSetModelVersion(options, version))
-        budget = int(max(-1, min(memory_budget, 2**63 - 1)))
+        budget = int64(memory_budget)
         check(library.OpscopeMonitorOptionsSetMemoryBudget(options, budget))
         if level is not None:
             number = choice(level, _LEVELS)
@@ -66,6 +72,36 @@ class Monitor:
 
     def set_level(self, level: Level) -> None:
         check(library.OpscopeMonitorSetLevel(self._handle, choice(level, _LEVELS)))
+
+    def set_kernel_budget(self, share: float) -> None:
+        check(library.OpscopeMonitorSetKernelBudget(self._handle, share))
+
+    def sample_system(self) -> None:
+        """Reads the process's memory and the device's heat, from system files."""
+        library.OpscopeMonitorSampleSystem(self._handle)
+
+    def set_thermal_state(self, state: ThermalState) -> None:
+        """It holds until it is set again. "unknown" restores the system's value."""
+        number = choice(state, _THERMAL_STATES)
+        check(library.OpscopeMonitorSetThermalState(self._handle, number))
+
+    def set_frequency(self, kilohertz: int) -> None:
+        """It holds until it is set again. 0 restores the system's value."""
+        library.OpscopeMonitorSetFrequency(self._handle, int32(kilohertz))
+
+    def placement(self) -> Placement | None:
+        """Of the newest interpreter; None if there has been none."""
+        return read_placement(library.OpscopeMonitorCreatePlacement(self._handle))
+
+    @contextmanager
+    def call(self, signature: str = "") -> Iterator[None]:
+        """Times one call of an interpreter that was given a Delegate, and names its
+        signature. opscope.Interpreter does that by itself."""
+        begin_call(self._handle.pointer, encode(signature))
+        try:
+            yield
+        finally:
+            end_call(self._handle.pointer)
 
     def set_tag(self, key: str, value: str | None) -> bool:
         """Splits later latencies; None removes it. False past the limit on tags."""
@@ -95,8 +131,13 @@ class Monitor:
         )
         check(write(self._handle, encode(path)))
 
-    def report(self) -> Report:
-        return Report(take_bytes(library.OpscopeMonitorCreateReport(self._handle)))
+    def report(self, *, reset: bool = False) -> Report:
+        create = (
+            library.OpscopeMonitorCreateReportAndReset
+            if reset
+            else library.OpscopeMonitorCreateReport
+        )
+        return Report(take_bytes(create(self._handle)))
 
     def table(self, top: int | None = None) -> Table:
         return self.report().table(top)

@@ -1,9 +1,11 @@
 """The C API, through ctypes."""
 
 import ctypes
+import importlib.util
 import os
 import sys
 from collections.abc import Sequence
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -29,30 +31,43 @@ _SIGNATURES = {
     "p": "MonitorOptionsCreate ClientOptionsCreate PipelineOptionsCreate",
     "vp": """MonitorOptionsDelete ClientOptionsDelete PipelineOptionsDelete
         MonitorDelete ClientClose ClientDelete PipelineDelete DelegateDelete
-        BufferDelete MonitorEndPhase StageEnd""",
+        BufferDelete PlacementDelete MonitorEndPhase MonitorSampleSystem PipelinePause
+        PipelineResume StageBeginOpen StageBeginClose StageEnd""",
     "ipi": """MonitorOptionsSetLevel MonitorOptionsSetWarmUp MonitorSetLevel
-        ClientOptionsSetConsent ClientOptionsSetInterval ClientSetConsent
-        ClientOptionsSetExitWait ClientSetEnabled ClientFlush""",
+        MonitorSetThermalState ClientOptionsSetConsent ClientOptionsSetInterval
+        ClientOptionsSetOwnThread ClientSetConsent ClientOptionsSetExitWait
+        ClientSetEnabled ClientFlush PipelineOptionsSetEventCapacity""",
     "ipl": "MonitorOptionsSetMemoryBudget",
-    "ipd": "MonitorOptionsSetKernelBudget ClientOptionsSetSampleRate",
+    "ipll": "ClientOptionsSetSpoolLimits",
+    "ipiii": "PipelineOptionsSetRotation",
+    "ipd": """MonitorOptionsSetKernelBudget MonitorSetKernelBudget
+        ClientOptionsSetSampleRate""",
     "ips": """MonitorOptionsSetExpectedDelegate MonitorWriteReport
         MonitorWriteReportAndReset PipelineWriteReport PipelineWriteReportAndReset
-        ClientOptionsSetEndpoint MonitorOptionsSetModelVersion""",
+        ClientOptionsSetEndpoint MonitorOptionsSetModelVersion
+        PipelineOptionsSetTraceFolder""",
     "ipp": "MonitorOptionsSetClient PipelineOptionsSetClient PipelineAddMonitor",
     "ipss": "MonitorSetTag ClientOptionsSetHeader ClientOptionsSetResourceAttribute",
-    "ippp": "ClientOptionsSetTransport",
+    "ippp": "ClientOptionsSetTransport PipelineOptionsSetClock",
     "ipsz": "ResponseAppendBody",
-    "ip": "ResponseIsCancelled ClientCheck",
-    "sp": "ClientGetWarnings",
+    "ip": """ResponseIsCancelled ClientCheck ClientPoll PlacementIsFallback
+        PipelineReset PipelineFlushTraceFiles""",
+    "lp": "PipelineNow",
+    "sp": "ClientGetWarnings PipelineGetTraceFolder",
     "psp": "MonitorCreate ClientCreate PipelineCreate",
-    "pps": "DelegateCreate PipelineAddStage PipelineAddStream",
-    "pp": "MonitorCreateReport PipelineCreateReport BufferGetData",
-    "ppz": "ClientGetCrash",
-    "zp": "BufferGetSize",
+    "pps": "DelegateCreate PipelineAddStage PipelineAddStream PipelineAddBackEdge",
+    "pp": """MonitorCreateReport MonitorCreateReportAndReset MonitorCreatePlacement
+        PipelineCreateReport PipelineCreateReportAndReset BufferGetData""",
+    "ppz": "ClientGetCrash PlacementGetNode",
+    "zp": "BufferGetSize PlacementGetNodeCount",
     "vpis": "MonitorBeginPhase",
     "vpl": "StageBegin StreamEmit StreamConsume PipelineDeliver",
+    "vpli": "StreamQueue",
     "vpls": "StageDrop",
-    "vpi": "ResponseSetStatus",
+    "vpsl": "PipelineCalibrateLane",
+    "vpslll": "StageAddTask",
+    "vpi": """ResponseSetStatus MonitorSetFrequency PipelineSetEventMask
+        StageSetThrottled""",
     "vps": "ResponseSetError",
     "vpss": "ResponseAddHeader",
 }
@@ -75,6 +90,12 @@ _marks = ctypes.PyDLL(LIBRARY_PATH)
 begin_call = _marks.OpscopeMonitorBeginSignatureCall
 end_call = _marks.OpscopeMonitorEndCall
 begin_call.restype = end_call.restype = None
+
+
+def find_runtime() -> ModuleSpec | None:
+    """Without importing it."""
+    found = map(importlib.util.find_spec, ("ai_edge_litert", "tflite_runtime"))
+    return next(filter(None, found), None)
 
 
 def fail(status: int = INVALID_ARGUMENT) -> NoReturn:
@@ -103,6 +124,10 @@ def int32(number: float) -> int:
     return int(max(-(2**31), min(number, 2**31 - 1)))
 
 
+def int64(number: float) -> int:
+    return int(max(-(2**63), min(number, 2**63 - 1)))
+
+
 def choice(value: str, names: Sequence[str]) -> int:
     if value not in names:
         raise ValueError(f"{value!r} is not one of {', '.join(names)}")
@@ -115,9 +140,10 @@ class Handle:
 
     _as_parameter_: int | None = None
 
-    def __init__(self, pointer: int | None, delete: Any) -> None:
+    def __init__(self, pointer: int | None, delete: Any, borrowed: Any = None) -> None:
         if pointer is None:
             fail()
+        self._borrowed = borrowed  # The native object uses it.
         self._delete, self._as_parameter_ = delete, pointer
         self.pointer = ctypes.c_void_p(pointer)
 

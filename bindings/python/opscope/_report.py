@@ -36,6 +36,7 @@ class Node(_Timed):
     subgraph: int
     index: int
     type: str
+    composite: str | None
     name: str | None
     placement: str
     partition: str | None
@@ -80,10 +81,17 @@ class Operator:
     lane: str
     module: str | None
     calls: float
-    macs: int | None
-    bytes: int | None
     typical_ns: int
     share: float | None
+    data_type: str | None
+    macs: int | None
+    bytes: int | None
+    weight_bytes: int | None
+    activation_bytes: int | None
+    macs_per_second: int | None
+    bytes_per_second: int | None
+    bound: str | None
+    share_of_bound: float | None
 
 
 @dataclass(frozen=True)
@@ -108,6 +116,7 @@ class Workload(_Timed):
     tokens_per_second: float | None
     kv_cache_bytes: int | None
     attributed_share: float | None
+    machine_rates: dict[str, int | None] | None
     operators: list[Operator] = dataclasses.field(repr=False)
     modules: list[Module] = dataclasses.field(repr=False)
     roles: list[Module] = dataclasses.field(repr=False)
