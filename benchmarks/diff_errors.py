@@ -56,6 +56,7 @@ def measure(bench: Bench, made_models: Path) -> bool:
         "face": (face, ()),
         "face on the CPU": (face, on_cpu),
         "hand lite": (REAL_MODELS / "hand_landmark_lite.tflite", ()),
+        "transformer": (made_models / "transformer.tflite", ()),
     }
     baselines = {
         name: bench.record_all(model, *options)
@@ -73,6 +74,18 @@ def measure(bench: Bench, made_models: Path) -> bool:
     named = [result["operators"][0]["name"] == "heavy" for result in results]
     met.append(show("A layer 50% heavier is named first", named, low=0.95))
     show("  and exits 1", [result["alarm"] for result in results])
+
+    heavier = bench.record_all(made_models / "transformer_heavier.tflite")
+    results = bench.compare(baselines["transformer"], heavier)
+    for signature, low, high in ("prefill", 0.95, 1), ("decode", 0, 0.05):
+        verdicts = [
+            workload["verdict"] == "regression"
+            for result in results
+            for workload in result["workloads"]
+            if workload["signature"] == signature
+        ]
+        title = f"With a block more in prefill, {signature} regresses"
+        met.append(show(title, verdicts, low, high))
 
     results = bench.compare(baselines["face"], baselines["face on the CPU"])
     met.append(

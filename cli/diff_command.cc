@@ -4,6 +4,7 @@
 #include <cmath>
 #include <deque>
 
+#include "opscope/analysis/diff/data.h"
 #include "opscope/analysis/diff/view.h"
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/model/load.h"
@@ -27,7 +28,7 @@ std::optional<double> ShareOf(const std::optional<double>& percent,
 }
 
 analysis::RunSet LoadRuns(const std::string& path, const ViewOptions& view) {
-  analysis::RunSet runs;
+  analysis::RunSet runs(path);
   analysis::ForEachReport({path}, [&](report::ReportT& report) {
     if (SelectModels(view, report)) runs.Add(report);
   });
@@ -75,23 +76,29 @@ int RunDiff(const DiffOptions& options) {
 
   std::deque<ModelDiff> diffs;
   std::vector<std::string> unpaired;
-  Verdict verdict = Verdict::kUnknown;
+  Verdict verdict = Verdict::kUnchanged;
+  // Why there is none.
+  std::string unknown;
   for (const analysis::ModelPair& pair : analysis::PairModels(from, to)) {
     if (pair.baseline != nullptr && pair.candidate != nullptr) {
-      verdict = std::max(
-          verdict,
-          diffs.emplace_back(baseline, candidate, pair, rules).verdict);
+      const ModelDiff& diff =
+          diffs.emplace_back(baseline, candidate, pair, rules);
+      verdict = std::max(verdict, diff.verdict);
+      if (diff.verdict == Verdict::kUnknown)
+        unknown = TitleOf(pair) + ": " + diff.reasons[0];
     } else {
       const bool is_new = pair.baseline == nullptr;
       unpaired.push_back(
           fmt::format("{} is only in the {}",
                       (is_new ? pair.candidate : pair.baseline)->model->name,
                       is_new ? "candidate" : "baseline"));
+      if (is_new) continue;
+      verdict = std::max(verdict, Verdict::kUnknown);
+      unknown = unpaired.back();
     }
   }
   Print(Render(diffs, unpaired, verdict, options.view));
-  if (verdict == Verdict::kUnknown)
-    throw Error("no verdict. {}", diffs[0].reasons.back());
+  if (verdict == Verdict::kUnknown) throw Error("no verdict. {}", unknown);
   return verdict == Verdict::kRegression ? kExitVerdict : 0;
 }
 

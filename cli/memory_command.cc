@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <deque>
 #include <map>
 
@@ -108,6 +109,15 @@ int RunMemory(const MemoryOptions& options) {
     for (const analysis::ModelSummary& summary : to)
       studies.emplace_back(summary, nullptr);
   }
+
+  const auto has_subgraph = [&](const analysis::ModelSummary& summary) {
+    return static_cast<uint64_t>(query.subgraph.value_or(0)) <
+           summary.model->subgraphs.size();
+  };
+  if (query.subgraph && std::none_of(to.begin(), to.end(), has_subgraph) &&
+      std::none_of(from.begin(), from.end(), has_subgraph))
+    throw Error("--subgraph {}: no model in the report has it",
+                *query.subgraph);
 
   std::string output;
   if (options.view.format == "json") {

@@ -118,8 +118,12 @@ void InterpreterView::Rescan(SubgraphProfiler& subgraph_profiler) noexcept {
     const uint64_t shapes = HashInputShapes(
         entry->live(), *entry->notes().undelegated_placement->graph);
     // A resize can repartition the graph with no word to the probe.
-    if (std::exchange(entry->notes().input_shapes, shapes) != shapes)
+    if (const uint64_t last =
+            std::exchange(entry->notes().input_shapes, shapes);
+        last != shapes) {
+      is_resized_ = last != 0;
       MarkStale(*entry);
+    }
   }
   if (std::exchange(stale_, false)) {
     for (const auto& subgraph_profiler : profilers_) {
@@ -192,10 +196,10 @@ const Plan* InterpreterView::FindOrAddPlan(const SubgraphProfiler& entry) {
 }
 
 [[gnu::hot]] InterpreterView::Run InterpreterView::CountRun(const Plan& plan) {
-  char& count = runs_[plan.placement_id];
-  const auto runs = static_cast<uint8_t>(count);
-  const Run run = {!std::exchange(has_run_, true), runs};
-  if (runs < UINT8_MAX) count = static_cast<char>(runs + 1);
+  char32_t& count = runs_[plan.placement_id];
+  const Run run = {!std::exchange(has_run_, true),
+                   std::exchange(is_resized_, false), count};
+  if (count < INT32_MAX) ++count;
   return run;
 }
 

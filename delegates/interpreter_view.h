@@ -36,7 +36,9 @@ class InterpreterView {
   // An inference's place in the life of the interpreter.
   struct Run {
     bool first = false;
-    // Earlier runs of the same entry and placement, with any shapes; up to 255.
+    // Its input shapes are not those of its entry's last run.
+    bool is_resized = false;
+    // Earlier runs of the same entry and placement, with any shapes.
     uint32_t earlier = 0;
   };
 
@@ -116,7 +118,8 @@ class InterpreterView {
   std::unique_ptr<DynamicWatch> dynamic_watch_;
   // Counts by Plan::placement_id. A string holds the usual few without the
   // heap.
-  std::string runs_ = std::string(1, '\0');
+  std::u32string runs_ = std::u32string(1, 0);
+  bool is_resized_ = false;
   bool stale_ = true;
   bool has_run_ = false;
   bool resizes_ = false;

@@ -60,7 +60,8 @@ std::string_view DelegateNameOf(const LiveNode& partition) {
       registration.registration_external != nullptr) {
     name = registration.registration_external->custom_name;
   }
-  return name != nullptr ? profiling::BoundedName(name) : "DELEGATE";
+  return name != nullptr ? profiling::BoundedName(name)
+                         : runtime::kUnnamedDelegate;
 }
 
 uint64_t PlacementKey(const LiveSubgraph& subgraph, Ints plan,

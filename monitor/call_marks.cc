@@ -12,6 +12,7 @@ struct Call {
   // Null outside marks.
   const MonitorState* state = nullptr;
   uint64_t start_ticks = 0;
+  uint64_t inference_ticks = 0;
   // That of its latest inference.
   const profiling::Plan* plan = nullptr;
   uint32_t flags = 0;
@@ -35,6 +36,7 @@ void NameSignature(const Call& call) try {
   Call& call = current_call;
   call.state = &state;
   call.plan = nullptr;
+  call.inference_ticks = 0;
   call.signature_size =
       signature.copy(call.signature.data(), call.signature.size());
   call.start_ticks = platform::Ticks();
@@ -50,7 +52,8 @@ void NameSignature(const Call& call) try {
   if (buffer == nullptr)
     return state.statistics().CountLoss(profiling::Loss::kOutOfMemory);
   buffer->SetPlan(*call.plan);
-  buffer->AddCall(platform::Elapsed(call.start_ticks, now), call.flags);
+  buffer->AddCall(platform::Elapsed(call.start_ticks, now),
+                  call.inference_ticks, call.flags);
   profiling::EventBufferPool::GiveBack(*buffer);
 }
 
@@ -70,6 +73,11 @@ bool IsCallStarting(const MonitorState& state) {
   if (call.signature_size > 0 && plan.description.entry_subgraph >= 0)
     NameSignature(call);
   return call.start_ticks;
+}
+
+[[gnu::hot]] void AddToCall(const MonitorState& state, uint64_t ticks) {
+  Call& call = current_call;
+  if (call.state == &state) call.inference_ticks += ticks;
 }
 
 void ExcludeCall(const MonitorState& state) {

@@ -21,6 +21,8 @@ bool IsCallStarting(const MonitorState& state);
 // Else 0.
 uint64_t JoinCall(const MonitorState& state, const profiling::Plan& plan,
                   uint32_t flags);
+// An inference of so many ticks has ended.
+void AddToCall(const MonitorState& state, uint64_t ticks);
 // Keeps the marked call out of the percentiles.
 void ExcludeCall(const MonitorState& state);
 

@@ -7,6 +7,7 @@
 #include "opscope/monitor/phases.h"
 #include "opscope/platform/exit.h"
 #include "opscope/profiling/inference_observer.h"
+#include "opscope/report/age.h"
 
 namespace opscope::monitor {
 
@@ -42,7 +43,8 @@ inline void Inference::Open() {
   const InterpreterView::Run run =
       view != nullptr ? view->CountRun(*plan_) : InterpreterView::Run();
   const uint32_t warm_up = state_.options().warm_up;
-  flags_ = 0;
+  flags_ = report::AgeStepOf(run.earlier) << profiling::kAgeShift;
+  if (run.is_resized) flags_ |= profiling::kResized;
   if (run.first) flags_ |= profiling::kFirstRun;
   if (run.earlier >= warm_up) flags_ |= profiling::kSteady;
   is_landmark_ = run.earlier == 0 || run.earlier == warm_up ||
@@ -93,7 +95,9 @@ inline void Inference::Record() {
   if (level_ >= Level::kNodes && !plan_->subgraphs.empty())
     flags_ |= profiling::kDetailed;
   const bool starts_at_mark = FindStart(/*has_begin=*/true);
-  if (!starts_at_mark) start_ticks_ = state_.slow_detector().Start();
+  if (!starts_at_mark)
+    start_ticks_ =
+        state_.slow_detector().Start((flags_ & profiling::kFirstRun) != 0);
   Record();
   own_ticks_ +=
       Elapsed(entered, starts_at_mark ? platform::Ticks() : start_ticks_);
@@ -103,7 +107,7 @@ void Inference::StartUnidentified(bool saves_crumb) {
   Open();
   if (level_ == Level::kOff) return;
   ClaimCrumb(/*plan=*/nullptr, saves_crumb);
-  start_ticks_ = state_.slow_detector().Start();
+  start_ticks_ = state_.slow_detector().Start(/*is_first=*/false);
 }
 
 void Inference::IdentifyAtEnd(SubgraphProfiler* origin, uint64_t end_ticks) {
@@ -150,7 +154,7 @@ void Inference::IdentifyAtEnd(SubgraphProfiler* origin, uint64_t end_ticks) {
   if ((flags_ & profiling::kStartSeen) != 0) {
     evidence = state_.slow_detector().Finish(
         *plan_, view_ != nullptr ? view_->SizeClassIn(*plan_) : nullptr,
-        start_ticks_, end_ticks, (flags_ & profiling::kSteady) != 0, failed);
+        start_ticks_, end_ticks, flags_, failed);
     const bool suspended = evidence.pace == report::Pace::Suspended;
     if (suspended) ExcludeCall(state_);
     const profiling::InferenceObserver* observer =
@@ -160,10 +164,11 @@ void Inference::IdentifyAtEnd(SubgraphProfiler* origin, uint64_t end_ticks) {
                                suspended))
       buffer->RequirePromptFold();
   }
+  AddToCall(state_, Elapsed(start_ticks_, end_ticks));
   buffer->AddOwnWork(own_ticks_);
   buffer->EndInference(end_ticks, code, evidence);
   profiling::EventBufferPool::GiveBack(*buffer);
-  state_.memory().OnInference();
+  state_.memory().OnInference(end_ticks, (flags_ & profiling::kSteady) != 0);
   if (view_ != nullptr) view_->OnInferenceEnd(state_.memory());
   own_ticks_ = Elapsed(end_ticks, platform::Ticks());
   return {state_.slow_detector().ToNs(Elapsed(start_ticks_, end_ticks)),

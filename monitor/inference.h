@@ -89,8 +89,8 @@ class Inference {
   // Our work since the last inference's end, which the next is charged with.
   uint64_t own_ticks_ = 0;
   int32_t entry_subgraph_ = -1;
-  // A set of profiling::InferenceFlag.
-  uint8_t flags_ = 0;
+  // A set of profiling::InferenceFlag, with its age.
+  uint16_t flags_ = 0;
   Level level_ = Level::kOff;
   bool is_open_ = false;
   bool is_landmark_ = false;

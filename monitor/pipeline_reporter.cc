@@ -19,9 +19,11 @@ void RemoveStatistics(report::ModelT& model) {
   for (const auto& plan : model.plans) {
     plan->inferences = plan->failed = plan->cancelled = plan->total_ns = 0;
     plan->detailed = {};
-    for (auto* series :
-         {&plan->latency, &plan->first, &plan->call, &plan->unsteady})
+    for (auto* series : {&plan->latency, &plan->first, &plan->call,
+                         &plan->unsteady, &plan->around_call})
       series->reset();
+    plan->resized = 0;
+    plan->ages.clear();
     plan->outliers.reset();
     plan->overhead.reset();
     plan->conditions.clear();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opscope/platform/thread.h"
+#include "opscope/profiling/event.h"
 #include "opscope/profiling/sampler.h"
 
 namespace opscope::monitor {
@@ -19,7 +20,8 @@ constexpr double kEvidenceBudget = 1.0 * SlowInferenceDetector::kReadingCostNs /
 // Whatever the balance, a start is read after this long, so that a suspension
 // is still told from work.
 constexpr uint64_t kMaxReadingAgeNs = 100'000'000;
-// The end is read for slow inferences, and for one in so many whose start was.
+// The end is read for slow and for long inferences, and for one in so many of
+// the others whose start was.
 constexpr uint32_t kSampleEvery = 7;
 // On a busy core, Linux switches threads at that very call. A reading that
 // takes this long has waited for the core, which is part of the inference's
@@ -71,11 +73,11 @@ uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
 
 }  // namespace
 
-[[gnu::hot]] uint64_t SlowInferenceDetector::Start() {
+[[gnu::hot]] uint64_t SlowInferenceDetector::Start(bool is_first) {
   const uint64_t now = platform::Ticks();
   Reading& last = reading;
-  if (!last.sampler.ShouldSample(rate_.ToNs(now - last.ticks) >=
-                                 kMaxReadingAgeNs))
+  if (!last.sampler.ShouldSample(is_first || rate_.ToNs(now - last.ticks) >=
+                                                 kMaxReadingAgeNs))
     return now;
   ++last.unpaid;
   last.cpu_ns = platform::ThreadCpuNs();
@@ -85,14 +87,13 @@ uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
 
 [[gnu::hot]] profiling::Evidence SlowInferenceDetector::Finish(
     const profiling::Plan& plan, const profiling::SizeClass* size_class,
-    uint64_t start_ticks, uint64_t& end_ticks, bool steady, bool failed) {
+    uint64_t start_ticks, uint64_t& end_ticks, uint32_t flags, bool failed) {
   Reading& last = reading;
   profiling::Evidence evidence;
   evidence.is_scheduled = last.ticks == start_ticks;
   AddCircumstances(end_ticks, evidence);
   // A failure may end early, which must not pass for the typical time.
-  if (!failed)
-    Judge(plan, size_class, start_ticks, end_ticks, steady, evidence);
+  if (!failed) Judge(plan, size_class, start_ticks, end_ticks, flags, evidence);
   const bool is_slow = evidence.pace != Pace::Normal;
   if (evidence.is_scheduled || is_slow || failed) AddCore(evidence);
   last.sampler.OnInference(rate_.ToNs(Elapsed(start_ticks, end_ticks)),
@@ -103,8 +104,9 @@ uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
 
 [[gnu::hot]] void SlowInferenceDetector::Judge(
     const profiling::Plan& plan, const profiling::SizeClass* size_class,
-    uint64_t start_ticks, uint64_t& end_ticks, bool steady,
+    uint64_t start_ticks, uint64_t& end_ticks, uint32_t flags,
     profiling::Evidence& evidence) {
+  const bool steady = (flags & profiling::kSteady) != 0;
   uint64_t ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
   std::atomic<uint64_t>& typical =
       size_class != nullptr ? size_class->typical_ns : plan.typical_ns;
@@ -119,11 +121,13 @@ uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
   bool slow = steady && IsSlow(ns, typical_ns);
   Reading& last = reading;
   // Shorter ones would mostly measure the clock's own cost.
-  evidence.is_sample = steady && evidence.is_scheduled &&
-                       typical_ns >= kMinExcessNs &&
-                       ++last.steady_starts % kSampleEvery == 0;
+  evidence.is_sample =
+      steady && evidence.is_scheduled && typical_ns >= kMinExcessNs &&
+      (typical_ns >= kNsPerReading || ++last.steady_starts % kSampleEvery == 0);
+  const bool is_long_first =
+      (flags & profiling::kFirstRun) != 0 && ns >= kNsPerReading;
   bool suspended = false;
-  if ((slow || evidence.is_sample) && last.cpu_ns >= 0 &&
+  if ((slow || evidence.is_sample || is_long_first) && last.cpu_ns >= 0 &&
       last.ticks <= start_ticks) {
     ++last.unpaid;
     const uint64_t before = platform::Ticks();
@@ -134,7 +138,7 @@ uint64_t NextTypical(uint64_t typical_ns, uint64_t ns, bool steady) {
     if (LostCore(rate_, before, after)) {
       end_ticks = after;
       ns = rate_.ToNs(Elapsed(start_ticks, end_ticks));
-      slow = IsSlow(ns, typical_ns);
+      slow = steady && IsSlow(ns, typical_ns);
     }
     if (rate_.ToNs(start_ticks - last.ticks) <= ns / 4)
       evidence.cpu_ns = static_cast<int64_t>(cpu_ns);

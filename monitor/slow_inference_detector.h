@@ -26,14 +26,14 @@ class SlowInferenceDetector {
 
   // These two are for the inference's thread. Start returns the time, after any
   // work of its own but before any wait for the core.
-  uint64_t Start();
+  uint64_t Start(bool is_first);
   // Only a success past warm-up can be slow. In a plan that merges shapes, it
   // is compared with its `size_class`. Moves `end_ticks` past any wait for the
-  // core.
+  // core. `flags` is a set of profiling::InferenceFlag.
   profiling::Evidence Finish(const profiling::Plan& plan,
                              const profiling::SizeClass* size_class,
                              uint64_t start_ticks, uint64_t& end_ticks,
-                             bool steady, bool failed);
+                             uint32_t flags, bool failed);
   uint64_t ToNs(uint64_t ticks) const { return rate_.ToNs(ticks); }
 
   // A value from the app holds until it changes, and overrides the system's. A
@@ -46,7 +46,8 @@ class SlowInferenceDetector {
  private:
   void Judge(const profiling::Plan& plan,
              const profiling::SizeClass* size_class, uint64_t start_ticks,
-             uint64_t& end_ticks, bool steady, profiling::Evidence& evidence);
+             uint64_t& end_ticks, uint32_t flags,
+             profiling::Evidence& evidence);
   void AddCore(profiling::Evidence& evidence) const;
   void AddCircumstances(uint64_t end_ticks,
                         profiling::Evidence& evidence) const;

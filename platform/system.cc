@@ -1,6 +1,7 @@
 #include "opscope/platform/system.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #if defined(__APPLE__)
 #include <mach/mach.h>
@@ -37,6 +38,18 @@ std::optional<uint64_t> ProcessBytes() noexcept {
   if (pages == nullptr) return std::nullopt;
   return std::strtoull(pages, nullptr, 10) * sysconf(_SC_PAGESIZE);
 #endif
+}
+
+MemoryUse ReadMemoryUse() noexcept {
+#if defined(__APPLE__)
+  constexpr uint64_t kPeakUnit = 1;
+#else
+  constexpr uint64_t kPeakUnit = 1024;
+#endif
+  rusage usage = {};
+  getrusage(RUSAGE_SELF, &usage);
+  return {static_cast<uint64_t>(usage.ru_maxrss) * kPeakUnit,
+          static_cast<uint64_t>(usage.ru_minflt) * sysconf(_SC_PAGESIZE)};
 }
 
 uint64_t LaunchId() {

@@ -1,5 +1,5 @@
-// What the operating system says about this process. These read system files,
-// so they are never called during an inference.
+// What the operating system says about this process. What reads system files
+// is never called in a steady inference.
 
 #ifndef OPSCOPE_PLATFORM_SYSTEM_H_
 #define OPSCOPE_PLATFORM_SYSTEM_H_
@@ -22,6 +22,15 @@ class SmallFile {
 
 // Resident memory; on Apple's systems, the physical footprint.
 std::optional<uint64_t> ProcessBytes() noexcept;
+
+// As a report::UsageSample's fields.
+struct MemoryUse {
+  uint64_t peak_bytes = 0;
+  uint64_t touched_bytes = 0;
+};
+
+// One system call, which reads no file.
+MemoryUse ReadMemoryUse() noexcept;
 
 // Random and never 0. A child of `fork` has another.
 uint64_t LaunchId();

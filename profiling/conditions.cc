@@ -43,6 +43,7 @@ void Conditions::Add(uint64_t ns, const Evidence& evidence) {
     outliers_.suspended_ns += excess_ns;
     return;
   }
+  outliers_.jumps += ns / 7 >= std::exchange(last_ns_, ns) / 5 ? 1 : 0;
   const uint64_t cpu_ns = std::min<uint64_t>(evidence.cpu_ns, ns);
   if (evidence.pace == report::Pace::Slow) {
     ++outliers_.slow;
@@ -79,9 +80,18 @@ void Conditions::Add(uint64_t ns, const Evidence& evidence) {
   tagged_->latency.Add(evidence.tags->id, ns, /*steady=*/true);
 }
 
+[[gnu::cold]] void Conditions::AddFirst(uint64_t ns, const Evidence& evidence) {
+  if (evidence.cpu_ns < 0) return;
+  ++outliers_.firsts_read;
+  outliers_.firsts_away_ns += ns - std::min<uint64_t>(evidence.cpu_ns, ns);
+}
+
 [[gnu::cold]] void Conditions::Read(const Plan& plan,
                                     report::PlanT& into) const {
   report::Ensure(into.outliers) = outliers_;
+  into.ages.assign(ages_.begin(), ages_.end());
+  while (!into.ages.empty() && into.ages.back().count() == 0)
+    into.ages.pop_back();
   for (size_t i = 0; i < kBuiltIn.size(); ++i) {
     auto latency = built_in_.Read(i);
     if (latency == nullptr) continue;
@@ -121,6 +131,8 @@ void Conditions::Add(uint64_t ns, const Evidence& evidence) {
   }
   for (size_t id = 0; id < other.size_classes_.size(); ++id)
     LatencyOf(id).TakeFrom(other.size_classes_[id]);
+  for (size_t i = 0; i < ages_.size(); ++i)
+    ages_[i] = ages_[i] + std::exchange(other.ages_[i], {});
   report::AddOutliers(std::exchange(other.outliers_, {}), outliers_);
 }
 

@@ -11,6 +11,7 @@
 #include "opscope/profiling/evidence.h"
 #include "opscope/profiling/plan.h"
 #include "opscope/profiling/series_table.h"
+#include "opscope/report/age.h"
 
 namespace opscope::profiling {
 
@@ -21,6 +22,12 @@ class Conditions {
   // For a successful inference after warm-up. Allocates for the first tags,
   // and for a new size class.
   void Add(uint64_t ns, const Evidence& evidence);
+  // For an interpreter's first.
+  void AddFirst(uint64_t ns, const Evidence& evidence);
+  // For any that succeeded. `step` is below report::kAgeSteps.
+  void AddAge(uint32_t step, uint64_t ns) {
+    ages_[step] = ages_[step] + report::AgeOfOne(ns);
+  }
   void Read(const Plan& plan, report::PlanT& into) const;
   // As SeriesTable::TakeFrom.
   void TakeFrom(Conditions& other);
@@ -38,6 +45,8 @@ class Conditions {
   // By SizeClass::id; each has one series.
   std::vector<SeriesTable> size_classes_;
   report::OutliersT outliers_;
+  uint64_t last_ns_ = UINT64_MAX;
+  std::array<report::Age, report::kAgeSteps> ages_;
 };
 
 }  // namespace opscope::profiling

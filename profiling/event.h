@@ -14,7 +14,10 @@ enum InferenceFlag : uint32_t {
   kFirstRun = 2,   // Its interpreter's first.
   kStartSeen = 4,  // The start time is the real one.
   kDetailed = 8,   // Its steps are timed.
+  kResized = 16,   // Its input shapes are not those of the inference before.
 };
+// The bits from here up hold its report::AgeStepOf.
+inline constexpr int kAgeShift = 8;
 
 // Events and their payloads share one buffer.
 struct __attribute__((may_alias)) Event {
@@ -28,6 +31,7 @@ struct __attribute__((may_alias)) Event {
     kInferenceBegin,  // value: ticks; number: InferenceFlags.
     kInferenceEnd,  // value: ticks; number: the status code. Evidence follows.
     kCall,          // value: ticks between marks; number: InferenceFlags.
+    kAroundCall,    // The same, for its ticks outside its inferences.
     kPause,         // value: ticks that our own work took.
     kOwnWork,       // The same, for work that no span's time leaves out.
     kSampledRun,    // number: the partition whose kernels follow.

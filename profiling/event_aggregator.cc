@@ -60,8 +60,11 @@ void EventAggregator::FoldFromNext() {
         EndInference(event);
         break;
       case Kind::kCall:
+      case Kind::kAroundCall:
         if (stats_ == nullptr) throw std::bad_alloc();
-        stats_->whole().Add(PlanStats::kCall, rate_.ToNs(event.value),
+        stats_->whole().Add(event.kind == Kind::kCall ? PlanStats::kCall
+                                                      : PlanStats::kAroundCall,
+                            rate_.ToNs(event.value),
                             (event.number & kSteady) != 0);
         break;
       case Kind::kPause:
@@ -153,6 +156,7 @@ void EventAggregator::EndInference(const Event& end) {
   ++counts.inferences;
   counts.failed += failed ? 1 : 0;
   counts.cancelled += end.number == runtime::kCancelled ? 1 : 0;
+  counts.resized += (flags_ & kResized) != 0 ? 1 : 0;
   if ((flags_ & kDetailed) != 0) {
     counts.detailed = counts.detailed + report::TallyOfOne(ns, steady());
   }
@@ -175,7 +179,10 @@ void EventAggregator::EndInference(const Event& end) {
   }
   if ((flags_ & kFirstRun) != 0 && !failed) {
     stats_->whole().Add(PlanStats::kFirst, ns, /*steady=*/true);
+    stats_->conditions().AddFirst(ns, evidence);
   }
+  if (!failed && !suspended)
+    stats_->conditions().AddAge(flags_ >> kAgeShift, ns);
   stats_->flights().Finish(ns, end.number, counts_as_steady, evidence);
   if (counts_as_steady || suspended) stats_->conditions().Add(ns, evidence);
 }

@@ -39,9 +39,12 @@ using Kind = Event::Kind;
   cursor_ += Event::SpaceFor(sizeof(evidence));
 }
 
-[[gnu::hot]] void EventBuffer::AddCall(uint64_t ticks, uint32_t flags) {
+[[gnu::hot]] void EventBuffer::AddCall(uint64_t ticks, uint64_t inference_ticks,
+                                       uint32_t flags) {
   may_wait_ = (flags & kSteady) != 0 && cursor_ == EndOfWaiting() + 1;
   Append({ticks, flags, 0, Kind::kCall});
+  Append(
+      {platform::Elapsed(inference_ticks, ticks), flags, 0, Kind::kAroundCall});
 }
 
 [[gnu::hot]] void EventBuffer::AddOwnWork(uint64_t ticks) {

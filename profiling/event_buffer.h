@@ -42,7 +42,7 @@ class EventBuffer {
   void BeginInference(uint64_t ticks, uint32_t flags);
   void EndInference(uint64_t ticks, uint32_t status_code,
                     const Evidence& evidence = {});
-  void AddCall(uint64_t ticks, uint32_t flags);
+  void AddCall(uint64_t ticks, uint64_t inference_ticks, uint32_t flags);
   // Keeps this inference from waiting.
   void RequirePromptFold() { may_wait_ = false; }
 

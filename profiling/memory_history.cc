@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "opscope/platform/system.h"
+
 namespace opscope::profiling {
 
 void MemoryCurve::Add(const report::MemorySample& sample) {
@@ -22,6 +24,28 @@ void MemoryCurve::Append(const report::MemorySample& sample) {
   report::MemorySample& last = samples_[size_ - 1];
   last = {last.ns(), std::min(last.low(), sample.low()),
           std::max(last.high(), sample.high()), sample.last()};
+}
+
+// Each gap is a fifth of the time so far, so the samples last for days.
+[[gnu::cold]] void MemoryHistory::TrySampleUsage(uint64_t ticks, bool steady) {
+  constexpr uint64_t kLeastGapNs = 4'000'000;
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || usage_size_ == kMaxUsageSamples) return;
+  if (first_inference_ns_ == 0) {
+    first_inference_ns_ = Now();
+    first_inference_ticks_ = ticks;
+    const auto bytes = steady ? std::nullopt : platform::ProcessBytes();
+    if (bytes) process_.Add({first_inference_ns_, *bytes, *bytes, *bytes});
+  }
+  const platform::MemoryUse use = platform::ReadMemoryUse();
+  usage_[usage_size_++] = {Now(), use.peak_bytes, use.touched_bytes};
+  constexpr uint64_t kManyTicks = 1 << 30;
+  const uint64_t least_gap_ticks =
+      kLeastGapNs * kManyTicks /
+      platform::TickRate::OfThisMachine().ToNs(kManyTicks);
+  const uint64_t gap = std::max(
+      platform::Elapsed(first_inference_ticks_, ticks) / 5, least_gap_ticks);
+  usage_due_ticks_ = usage_size_ < kMaxUsageSamples ? ticks + gap : UINT64_MAX;
 }
 
 bool MemoryHistory::TryResize(Id& allocation, int32_t subgraph, int32_t tensor,
@@ -58,6 +82,7 @@ report::MemoryHistoryT MemoryHistory::Read() {
   history.start_unix_ns = start_unix_ns_;
   history.first_inference_ns = first_inference_ns_;
   history.end_ns = Now();
+  history.usage.assign(usage_.begin(), usage_.begin() + usage_size_);
   history.process = process_.Read();
   history.dynamic = dynamic_.Read();
   history.omitted_allocations =

@@ -43,10 +43,10 @@ class MemoryHistory {
 
   // These three are for the inference thread: they neither block nor allocate.
   // After false, which means that a reader is busy, try again later.
-  void OnInference() {
-    if (first_inference_ns_.load(std::memory_order_relaxed) == 0) {
-      first_inference_ns_ = Now();
-    }
+  // An inference that is not `steady` may read a system file.
+  void OnInference(uint64_t end_ticks, bool steady) {
+    if (end_ticks >= usage_due_ticks_.load(std::memory_order_relaxed))
+      TrySampleUsage(end_ticks, steady);
   }
   // Releases `allocation`, and replaces it with one of `bytes`, or with none.
   bool TryResize(Id& allocation, int32_t subgraph, int32_t tensor,
@@ -63,13 +63,20 @@ class MemoryHistory {
   }
 
  private:
+  static constexpr size_t kMaxUsageSamples = 96;
+
+  void TrySampleUsage(uint64_t ticks, bool steady);
   uint64_t Now() const { return platform::MonotonicNs() - start_ns_ + 1; }
 
   const uint64_t start_ns_ = platform::MonotonicNs();
   const uint64_t start_unix_ns_ = platform::UnixNs();
-  std::atomic<uint64_t> first_inference_ns_{0};
+  std::atomic<uint64_t> usage_due_ticks_{0};
 
   platform::Mutex mutex_;
+  uint64_t first_inference_ns_ = 0;
+  uint64_t first_inference_ticks_ = 0;
+  size_t usage_size_ = 0;
+  std::array<report::UsageSample, kMaxUsageSamples> usage_;
   MemoryCurve process_;
   MemoryCurve dynamic_;
   Id last_id_ = 0;

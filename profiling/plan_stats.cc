@@ -120,6 +120,8 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
   result.latency = whole_.Read(kLatency);
   result.first = whole_.Read(kFirst);
   result.call = whole_.Read(kCall);
+  result.around_call = whole_.Read(kAroundCall);
+  result.resized = counts_.resized;
   result.unsteady = whole_.Read(kUnsteady);
   if (counts_.overhead.inferences > 0)
     report::Ensure(result.overhead) = counts_.overhead;
@@ -160,6 +162,7 @@ void PlanStats::AddSampledRun(Step step, uint64_t ns, bool steady) {
   const Counts theirs = std::exchange(other.counts_, {});
   counts_.inferences += theirs.inferences;
   counts_.failed += theirs.failed;
+  counts_.resized += theirs.resized;
   counts_.cancelled += theirs.cancelled;
   counts_.detailed = counts_.detailed + theirs.detailed;
   counts_.total_ns += theirs.total_ns;

@@ -22,6 +22,7 @@ class PlanStats {
     kLatency,
     kFirst,
     kCall,
+    kAroundCall,
     kUnsteady,
     kWholeSeriesCount
   };
@@ -35,6 +36,7 @@ class PlanStats {
     uint64_t inferences = 0;
     uint64_t failed = 0;
     uint64_t cancelled = 0;
+    uint64_t resized = 0;
     report::Tally detailed;
     uint64_t total_ns = 0;
     uint64_t last_used_ticks = 0;

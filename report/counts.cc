@@ -21,7 +21,8 @@ void AddOutliers(const OutliersT& from, OutliersT& into) {
        {&OutliersT::slow, &OutliersT::slow_ns, &OutliersT::waiting,
         &OutliersT::waiting_ns, &OutliersT::suspended, &OutliersT::suspended_ns,
         &OutliersT::sampled, &OutliersT::sampled_ns, &OutliersT::sampled_cpu_ns,
-        &OutliersT::unread, &OutliersT::unread_ns}) {
+        &OutliersT::unread, &OutliersT::unread_ns, &OutliersT::jumps,
+        &OutliersT::firsts_read, &OutliersT::firsts_away_ns}) {
     into.*sum += from.*sum;
   }
 }

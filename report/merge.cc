@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "opscope/report/age.h"
 #include "opscope/report/placement.h"
 #include "opscope/report/series.h"
 #include "opscope/report/timeline.h"
@@ -241,6 +242,11 @@ void MergePlan(PlanT& from, List<PlanT>& into) {
   MergeSeries(from.latency.get(), sum->latency);
   MergeSeries(from.first.get(), sum->first);
   MergeSeries(from.call.get(), sum->call);
+  MergeSeries(from.around_call.get(), sum->around_call);
+  sum->resized += from.resized;
+  sum->ages.resize(std::max(sum->ages.size(), from.ages.size()));
+  for (size_t i = 0; i < from.ages.size(); ++i)
+    sum->ages[i] = sum->ages[i] + from.ages[i];
   MergeSeries(from.unsteady.get(), sum->unsteady);
   MergeEach(from.conditions, sum->conditions, SameCondition,
             [](const ConditionT& condition, ConditionT& into) {

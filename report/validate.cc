@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "opscope/report/age.h"
 #include "opscope/report/placement.h"
 #include "opscope/report/series.h"
 
@@ -119,7 +120,8 @@ bool IsSound(const PipelineT& pipeline) {
 
 bool IsSound(const PlanT& plan, const ModelT& model) {
   if (!IsSound(plan.latency) || !IsSound(plan.first) || !IsSound(plan.call) ||
-      !IsSound(plan.unsteady) ||
+      !IsSound(plan.unsteady) || !IsSound(plan.around_call) ||
+      plan.ages.size() > kAgeSteps ||
       !InRange(plan.entry_subgraph, plan.subgraphs.size(), -1)) {
     return false;
   }

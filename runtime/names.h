@@ -22,6 +22,8 @@ inline constexpr std::string_view kXnnpackDelegate = "TfLiteXNNPackDelegate";
 inline constexpr std::string_view kGpuDelegate = "TfLiteGpuDelegateV2";
 inline constexpr std::string_view kHexagonDelegate = "TfLiteHexagonDelegate";
 inline constexpr std::string_view kFlexDelegate = "TfLiteFlexDelegate";
+// Stands for a partition's name where it has none.
+inline constexpr std::string_view kUnnamedDelegate = "DELEGATE";
 
 // Whether it is one of the GPU delegates that came with LiteRT 2.
 bool IsLiteRtGpuDelegate(std::string_view delegate);

@@ -1,15 +1,19 @@
 #include "opscope/analysis/diff/blame.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
 #include "opscope/analysis/model/costs.h"
 #include "opscope/analysis/model/typical.h"
 #include "opscope/analysis/render/describe.h"
+#include "opscope/analysis/render/format.h"
 
 namespace opscope::analysis {
 namespace {
@@ -38,7 +42,10 @@ class Grouper {
  public:
   Grouper(const Matching& matching, const ModelSummary& baseline,
           const ModelSummary& candidate)
-      : matching_(matching), roots_(matching.pairs.size()) {
+      : matching_(matching),
+        baseline_(baseline),
+        candidate_(candidate),
+        roots_(matching.pairs.size()) {
     std::iota(roots_.begin(), roots_.end(), 0);
     const Costs from(baseline);
     const Costs to(candidate);
@@ -49,6 +56,7 @@ class Grouper {
         pair_of[is_baseline ? matching.pairs[i].baseline
                             : matching.pairs[i].candidate] = i;
       }
+      const size_t first_part = parts_.size();
       for (const Cost& cost : (is_baseline ? from : to).parts()) {
         Part& part = parts_.emplace_back(Part{cost, is_baseline});
         if (cost.kind == Cost::Kind::kPartition) {
@@ -62,6 +70,7 @@ class Grouper {
           roots_[RootOf(pair_of[node])] = RootOf(*part.pair);
         }
       }
+      GroupUnattributed(summary, pair_of, first_part);
     }
   }
 
@@ -77,12 +86,28 @@ class Grouper {
       AddNode(pair.baseline, change.baseline);
       AddNode(pair.candidate, change.candidate);
       change.ambiguous = change.ambiguous || pair.ambiguous;
+      if (pair.baseline != nullptr && pair.candidate != nullptr &&
+          LaneOf(baseline_, *pair.baseline) !=
+              LaneOf(candidate_, *pair.candidate))
+        ++change.moved_nodes;
       if (pair.changed || pair.baseline == nullptr ||
           pair.candidate == nullptr) {
         change.status = Status::kChanged;
       }
     }
-    for (OperatorChange& change : changes_) change.status = StatusOf(change);
+    for (OperatorChange& change : changes_) {
+      CountNoKernelAsNoTime(baseline_, change.baseline);
+      CountNoKernelAsNoTime(candidate_, change.candidate);
+      change.status = StatusOf(change);
+    }
+    if (unattributed_) {
+      const auto group =
+          changes_.begin() +
+          static_cast<ptrdiff_t>(by_root_.at(RootOf(*unattributed_)));
+      NameUnattributed(*group);
+      if (group->baseline.ns == 0 && group->candidate.ns == 0)
+        changes_.erase(group);
+    }
     return std::move(changes_);
   }
 
@@ -96,6 +121,58 @@ class Grouper {
   size_t RootOf(size_t pair) {
     while (roots_[pair] != pair) pair = roots_[pair] = roots_[roots_[pair]];
     return pair;
+  }
+
+  // Kernels without a node belong to some of their partition's nodes that have
+  // none. So those nodes are compared as one, with all such kernels.
+  void GroupUnattributed(
+      const ModelSummary& summary,
+      const std::unordered_map<const NodeSummary*, size_t>& pair_of,
+      size_t first_part) {
+    const auto first = parts_.begin() + static_cast<ptrdiff_t>(first_part);
+    std::set<const NodeSummary*> timed;
+    std::map<const PartitionSummary*, std::vector<Part*>> loose;
+    for (auto part = first; part != parts_.end(); ++part) {
+      timed.insert(part->cost.nodes.begin(), part->cost.nodes.end());
+      if (part->cost.kind == Cost::Kind::kKernel && !part->pair)
+        loose[part->cost.partition].push_back(&*part);
+    }
+    for (const auto& [partition, kernels] : loose) {
+      const NodeSummary* member = nullptr;
+      for (const int32_t index : partition->partition.nodes) {
+        const NodeSummary* node = summary.FindNode(partition->subgraph, index);
+        if (timed.count(node) > 0) continue;
+        member = node;
+        if (!unattributed_) unattributed_ = pair_of.at(node);
+        roots_[RootOf(pair_of.at(node))] = RootOf(*unattributed_);
+      }
+      for (Part* kernel : kernels) {
+        if (member == nullptr) break;
+        kernel->pair = unattributed_;
+        kernel->cost.nodes = {member};
+      }
+    }
+  }
+
+  static void NameUnattributed(OperatorChange& group) {
+    group.is_group = true;
+    group.title =
+        group.moved_nodes > 0
+            ? fmt::format("({} that moved, and kernels without a node)",
+                          FormatCount(group.moved_nodes, "node"))
+            : "(kernels without a node)";
+  }
+
+  // A delegate that lists its kernels has dropped such a node, or fused it.
+  static void CountNoKernelAsNoTime(const ModelSummary& summary,
+                                    OperatorChange::Side& side) {
+    if (side.ns || side.nodes.empty() || !side.nodes[0]->partition) return;
+    const PartitionSummary& partition =
+        summary.partitions[*side.nodes[0]->partition];
+    if (partition.partition.kernels.empty() || partition.time == nullptr)
+      return;
+    side.ns = 0;
+    side.lane = LaneOf(partition);
   }
 
   void AddTime(const Part& part) {
@@ -115,12 +192,13 @@ class Grouper {
     side.calls += cost.calls;
     // A side's parts come cheapest first, so its costliest one names it.
     side.lane = LaneOf(cost);
+    change.is_group = change.is_group || cost.kind == Cost::Kind::kPartition;
     if (part.pair) side.nodes = {cost.nodes[0]};
     const bool names_all = !part.is_baseline || !change.candidate.ns;
     if (cost.kind == Cost::Kind::kPartition ||
         (names_all && change.title.rfind('(', 0) != 0)) {
       change.title = part.pair && cost.kind != Cost::Kind::kPartition
-                         ? cost.nodes[0]->node->type
+                         ? cost.nodes[0]->title()
                          : TitleOf(cost);
     }
   }
@@ -135,14 +213,20 @@ class Grouper {
     const OperatorChange::Side& to = change.candidate;
     if (from.nodes.empty() && !from.ns) return Status::kAdded;
     if (to.nodes.empty() && !to.ns) return Status::kRemoved;
+    if (change.moved_nodes > 0) return Status::kMoved;
     if (change.status == Status::kChanged) return Status::kChanged;
     if (from.lane != to.lane) return Status::kMoved;
-    const bool same_calls = from.nodes.empty() ||
+    const bool same_calls = from.nodes.empty() || from.calls == 0 ||
+                            to.calls == 0 ||
                             std::abs(to.calls - from.calls) <= 0.1 * from.calls;
     return same_calls ? Status::kSame : Status::kChanged;
   }
 
   const Matching& matching_;
+  const ModelSummary& baseline_;
+  const ModelSummary& candidate_;
+  // A pair in the group of nodes whose kernels are not known, if there is one.
+  std::optional<size_t> unattributed_;
   std::vector<size_t> roots_;
   std::vector<Part> parts_;
   std::vector<OperatorChange> changes_;
@@ -184,6 +268,21 @@ std::optional<Machine> MeasureMachine(
                 votes.size() < kEnoughControls ? kScatterOfFew : 0})};
 }
 
+// `direction` is the sign of the change.
+std::vector<Modules::Total> RollUp(const std::vector<OperatorChange>& changes,
+                                   double direction) {
+  std::vector<Cost> parts;
+  for (const OperatorChange& change : changes) {
+    if (change.is_group || change.node() == nullptr) continue;
+    Cost& part = parts.emplace_back();
+    part.ns = direction * change.excess_ns;
+    part.nodes = {change.node()};
+  }
+  std::vector<Modules::Total> modules = Modules(parts).Outline(0);
+  for (Modules::Total& module : modules) module.ns *= direction;
+  return modules;
+}
+
 }  // namespace
 
 const NodeSummary* OperatorChange::node() const {
@@ -206,7 +305,8 @@ const char* NameOf(OperatorChange::Status status) {
 }
 
 Blame AssignBlame(const ModelSummary& baseline, const ModelSummary& candidate,
-                  const Matching& matching, bool same_settings) {
+                  const Matching& matching, bool same_settings,
+                  size_t comparisons) {
   Blame blame;
   blame.operators = Grouper(matching, baseline, candidate).Run();
   const std::optional<Machine> machine =
@@ -223,8 +323,16 @@ Blame AssignBlame(const ModelSummary& baseline, const ModelSummary& candidate,
         change.candidate.ns.value_or(0) / blame.machine_ratio.value_or(1);
     change.excess_ns = to - from;
     excess_ns += change.excess_ns;
+    Breakdown& parts = blame.breakdown;
+    // Time without a node is a delegate's own, and comes and goes with it.
+    const bool is_placement =
+        change.status == Status::kMoved || change.node() == nullptr;
+    (change.status == Status::kSame ? parts.layers_ns
+     : is_placement                 ? parts.placement_ns
+                                    : parts.graph_ns) += change.excess_ns;
     if (!machine) continue;
-    const double error = std::hypot(machine->scatter, change.baseline.error,
+    const double error = WideningFor(comparisons) *
+                         std::hypot(machine->scatter, change.baseline.error,
                                     change.candidate.error);
     change.suspect =
         change.status != Status::kSame ||
@@ -251,6 +359,7 @@ Blame AssignBlame(const ModelSummary& baseline, const ModelSummary& candidate,
   std::stable_sort(
       blame.operators.begin(), blame.operators.end(),
       [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
+  blame.modules = RollUp(blame.operators, direction);
   return blame;
 }
 

@@ -27,7 +27,13 @@ std::string OfPlans(const ModelSummary& summary, Function describe) {
 }
 
 std::string ThreadsOf(const report::PlanT& plan) {
-  return plan.threads < 0 ? "the default" : std::to_string(plan.threads);
+  std::string text =
+      plan.threads < 0 ? "the default" : std::to_string(plan.threads);
+  // One is XNNPACK's default, and like a count that a route cannot see.
+  if (std::max(plan.xnnpack_threads, 1) != std::max(plan.threads, 1) &&
+      plan.xnnpack_threads > 0)
+    text += fmt::format(" ({} for XNNPACK)", plan.xnnpack_threads);
+  return text;
 }
 
 std::string InputsOf(const report::PlanT& plan) {
@@ -35,13 +41,7 @@ std::string InputsOf(const report::PlanT& plan) {
   shapes.reserve(plan.inputs.size());
   for (const auto& input : plan.inputs)
     shapes.push_back(FormatShape(input->shape));
-  return fmt::format("{}{}",
-                     plan.shapes_vary
-                         ? "other shapes"
-                         : fmt::format("{}", fmt::join(shapes, " ")),
-                     plan.entry_subgraph > 0
-                         ? fmt::format(" of subgraph {}", plan.entry_subgraph)
-                         : "");
+  return fmt::format("{}", fmt::join(shapes, " "));
 }
 
 std::string DevicesOf(const report::ReportT& report) {
@@ -65,13 +65,14 @@ std::string PartitionsOf(const ModelSummary& summary) {
   return texts.empty() ? "none" : Join(texts);
 }
 
-// "2 nodes (3 PAD, 4 CONV_2D)"; a long list is cut.
+// "2 nodes: PAD (node 3), CONV_2D (node 4)"; a long list is cut.
 std::string Enumerate(std::vector<const NodeSummary*> nodes) {
   constexpr size_t kMaxNamed = 4;
   const size_t count = nodes.size();
   nodes.resize(std::min(count, kMaxNamed));
-  return fmt::format("{} ({}{})", FormatCount(count, "node"),
-                     DescribeNodes(nodes), count > kMaxNamed ? ", ..." : "");
+  return fmt::format("{}: {}{}", FormatCount(count, "node"),
+                     DescribeNodes(nodes),
+                     count > kMaxNamed ? " and more" : "");
 }
 
 void AddNodeChanges(const ModelPair& models, const Matching& matching,
@@ -91,14 +92,18 @@ void AddNodeChanges(const ModelPair& models, const Matching& matching,
       if (move.first != move.second) moves[move].push_back(pair.candidate);
     }
   }
+  // In one graph, nodes on one side only are those of a branch that it took.
+  const uint64_t fingerprint = models.baseline->model->fingerprint;
+  if (fingerprint != 0 && fingerprint == models.candidate->model->fingerprint)
+    edits.clear();
   for (const auto& [edit, nodes] : edits) {
     changes.push_back(
         {"graph", fmt::format("Graph: {} {}.", edit, Enumerate(nodes))});
   }
   for (const auto& [move, nodes] : moves) {
     changes.push_back(
-        {"placement", fmt::format("Placement: {} moved from {} to {}.",
-                                  Enumerate(nodes), move.first, move.second)});
+        {"placement", fmt::format("Placement: {} -> {}, for {}.", move.first,
+                                  move.second, Enumerate(nodes))});
   }
 }
 

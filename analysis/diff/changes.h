@@ -11,7 +11,7 @@
 namespace opscope::analysis {
 
 struct Change {
-  // "runtime", "device", "threads", "inputs", "graph", "placement",
+  // "runtime", "device", "threads", "inputs", "mix", "graph", "placement",
   // "partitions" or "memory".
   std::string kind;
   std::string text;

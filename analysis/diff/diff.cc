@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
+#include <tuple>
 
-#include "opscope/analysis/model/typical.h"
 #include "opscope/analysis/render/describe.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/runtime/names.h"
@@ -14,31 +15,14 @@
 namespace opscope::analysis {
 namespace {
 
-// Shared machines were seen to change a run's time by up to 80%. Less is asked
-// of a change that has a possible cause, and no unchanged operators beside it.
-constexpr double kNoiseWithoutCause = 1;
-constexpr double kNoiseWithCause = 0.25;
-constexpr double kSamplingErrors = 3;
-constexpr size_t kMinRuns = 3;
-// A machine's moods last seconds; runs this far apart do not share one.
-constexpr uint64_t kLongSpanNs = 600'000'000'000;
 // Of the runs, for a delegate to count as lost.
 constexpr double kLostShare = 0.2;
 constexpr double kMinFailureRise = 0.01;
-
-using Runs = std::vector<const Run*>;
-
-std::string Percent(double share) {
-  return fmt::format("{:+.1f}%", share * 100);
-}
-
-void Conclude(ModelDiff& diff, Verdict verdict, std::string reason) {
-  diff.verdict = std::max(diff.verdict, verdict);
-  diff.reasons.push_back(std::move(reason));
-}
+constexpr double kFailureErrors = 3;
 
 // By delegate, among the runs whose placement is known.
-std::optional<std::map<std::string, double>> SharesOf(const Runs& runs) {
+std::optional<std::map<std::string, double>> SharesOf(
+    const std::vector<const Run*>& runs) {
   const auto placed = std::count_if(
       runs.begin(), runs.end(), [](const Run* run) { return run->is_placed; });
   if (placed == 0) return std::nullopt;
@@ -51,8 +35,8 @@ std::optional<std::map<std::string, double>> SharesOf(const Runs& runs) {
 }
 
 void JudgeDelegates(ModelDiff& diff) {
-  auto from = SharesOf(diff.baseline_runs);
-  auto to = SharesOf(diff.candidate_runs);
+  auto from = SharesOf(diff.baseline.RunsOf(*diff.models.baseline->model));
+  auto to = SharesOf(diff.candidate.RunsOf(*diff.models.candidate->model));
   if (!from || !to) return;
   const auto is_lost = [](double before, double after) {
     return before - after >= kLostShare - 1e-9;
@@ -66,8 +50,8 @@ void JudgeDelegates(ModelDiff& diff) {
   for (const auto& [delegate, share] : *from) {
     const double left = (*to)[delegate];
     if (!is_lost(share, left)) continue;
-    Conclude(
-        diff, Verdict::kRegression,
+    diff.Conclude(
+        Verdict::kRegression,
         left == 0
             ? fmt::format("The candidate lost {}: no node runs on it.",
                           ShortDelegateName(delegate))
@@ -78,174 +62,143 @@ void JudgeDelegates(ModelDiff& diff) {
   }
 }
 
-void JudgeFailures(ModelDiff& diff) {
-  const ModelSummary& from = *diff.models.baseline;
-  const ModelSummary& to = *diff.models.candidate;
+std::string Labelled(const std::string& label, const std::string& text) {
+  return label.empty() ? text : label + ": " + text;
+}
+
+struct Failures {
+  explicit Failures(const std::vector<Workload>& workloads) {
+    uint64_t failed = 0;
+    for (const Workload& workload : workloads) {
+      for (const report::PlanT* plan : workload.plans) {
+        failed += plan->failed - plan->cancelled;
+        inferences += plan->inferences;
+      }
+    }
+    rate = Ratio(failed, inferences);
+  }
+
+  uint64_t inferences = 0;
+  double rate = 0;
+};
+
+void JudgeFailures(const SignaturePair& signature, size_t comparisons,
+                   ModelDiff& diff) {
+  const Failures from(signature.baseline);
+  const Failures to(signature.candidate);
   if (from.inferences == 0 || to.inferences == 0) return;
-  const auto rate = [](const ModelSummary& summary) {
-    return static_cast<double>(summary.failed - summary.cancelled) /
-           static_cast<double>(summary.inferences);
-  };
-  const double error = std::sqrt(rate(from) * (1 - rate(from)) *
-                                 (1 / static_cast<double>(from.inferences) +
-                                  1 / static_cast<double>(to.inferences)));
-  if (rate(to) - rate(from) <
-      std::max(kMinFailureRise, kSamplingErrors * error))
+  const double error =
+      std::sqrt(from.rate * (1 - from.rate) *
+                (Ratio(1, from.inferences) + Ratio(1, to.inferences)));
+  if (to.rate - from.rate <
+      std::max(kMinFailureRise,
+               kFailureErrors * WideningFor(comparisons) * error))
     return;
-  Conclude(diff, Verdict::kRegression,
-           fmt::format("{} of the candidate's inferences failed, against {}.",
-                       FormatShare(rate(to)), FormatShare(rate(from))));
+  diff.Conclude(
+      Verdict::kRegression,
+      Labelled(signature.label,
+               fmt::format("The inferences that failed went from {} to {}.",
+                           FormatShare(from.rate), FormatShare(to.rate))));
 }
 
-void JudgeArena(ModelDiff& diff, double max_growth) {
-  const std::optional<uint64_t>& from = diff.models.baseline->arena_bytes;
-  const std::optional<uint64_t>& to = diff.models.candidate->arena_bytes;
-  if (!from || !to ||
-      static_cast<double>(*to) <= static_cast<double>(*from) * (1 + max_growth))
-    return;
-  Conclude(diff, Verdict::kRegression,
-           fmt::format("The arena grew from {} to {}.", FormatBytes(from),
-                       FormatBytes(to)));
+// A workload that could not be judged matters only if none of its signature's
+// could.
+void JudgeSignature(const DiffContext& context, const SignaturePair& signature,
+                    ModelDiff& diff) {
+  if (signature.baseline.empty()) return;
+  if (signature.candidate.empty())
+    return diff.Conclude(
+        Verdict::kUnknown,
+        Labelled(signature.label,
+                 "The baseline ran it, and the candidate did not."));
+  const size_t first = diff.workloads.size();
+  for (const WorkloadPair& pair : signature.workloads)
+    diff.workloads.emplace_back(context, signature, pair);
+  for (const SizePair& pair : signature.sizes)
+    diff.workloads.emplace_back(context, signature, pair);
+  bool is_judged = false;
+  for (size_t i = first; i < diff.workloads.size(); ++i) {
+    const Verdict verdict = diff.workloads[i].verdict;
+    if (verdict == Verdict::kUnknown) continue;
+    is_judged = true;
+    diff.verdict = std::max(diff.verdict, verdict);
+  }
+  if (is_judged) return;
+  diff.Conclude(
+      Verdict::kUnknown,
+      Labelled(signature.label,
+               first < diff.workloads.size()
+                   ? diff.workloads[first].reasons.back()
+                   : "The two sides have no input shapes in common."));
 }
 
-std::vector<double> LogLatencies(const Runs& runs) {
-  std::vector<double> logs;
-  for (const Run* run : runs) {
-    const std::optional<Typical> typical = TypicalOf(run->latency.get());
-    if (typical && typical->ns > 0) logs.push_back(std::log(typical->ns));
+void ListAllChanges(const std::vector<SignaturePair>& signatures,
+                    ModelDiff& diff) {
+  if (const std::string mix = DescribeMix(signatures); !mix.empty())
+    diff.changes.push_back(
+        {"mix",
+         fmt::format("Mix of inferences, which is no change in speed: {}.",
+                     mix)});
+  std::map<std::string, size_t> uses;
+  size_t detailed = 0;
+  for (const WorkloadDiff& workload : diff.workloads) {
+    detailed += workload.baseline.plans.empty() ? 0 : 1;
+    for (const Change& change : workload.changes) ++uses[change.text];
   }
-  return logs;
-}
-
-// Runs that follow each other share the machine's mood. They are independent
-// samples if the sides took turns, or if each side spans a long time.
-bool AreIndependent(const Runs& baseline, const Runs& candidate) {
-  std::vector<std::pair<uint64_t, bool>> starts;
-  bool long_spans = true;
-  for (const Runs* side : {&baseline, &candidate}) {
-    const size_t first = starts.size();
-    for (const Run* run : *side)
-      starts.emplace_back(run->start_unix_ns, side == &baseline);
-    const auto [earliest, latest] = std::minmax_element(
-        starts.begin() + static_cast<ptrdiff_t>(first), starts.end());
-    long_spans = long_spans && latest->first - earliest->first >= kLongSpanNs;
+  std::set<std::string> listed;
+  for (const WorkloadDiff& workload : diff.workloads) {
+    for (const Change& change : workload.changes) {
+      if (listed.insert(change.text).second)
+        diff.changes.push_back(
+            {change.kind,
+             Labelled(uses[change.text] == detailed ? "" : workload.label,
+                      change.text)});
+    }
   }
-  std::sort(starts.begin(), starts.end());
-  size_t turns = 0;
-  for (size_t i = 1; i < starts.size(); ++i)
-    turns += starts[i].second != starts[i - 1].second ? 1 : 0;
-  return long_spans || turns >= std::min(baseline.size(), candidate.size());
-}
-
-// The verdict, if `bounds` exclude 0 and `effect` is large enough.
-std::optional<Verdict> Decide(double effect, Interval bounds,
-                              const DiffOptions& options) {
-  if (bounds.low > 0 && effect >= options.min_effect)
-    return Verdict::kRegression;
-  if (bounds.high < 0 && effect <= -options.min_effect)
-    return Verdict::kImprovement;
-  return std::nullopt;
-}
-
-bool JudgeByRuns(ModelDiff& diff, const DiffOptions& options) {
-  const std::vector<double> from = LogLatencies(diff.baseline_runs);
-  const std::vector<double> to = LogLatencies(diff.candidate_runs);
-  if (std::min(from.size(), to.size()) < kMinRuns ||
-      !AreIndependent(diff.baseline_runs, diff.candidate_runs)) {
-    return false;
-  }
-  const Interval logs = DifferenceOfMeans(from, to);
-  const double effect = std::expm1((logs.low + logs.high) / 2);
-  const std::optional<Verdict> verdict = Decide(effect, logs, options);
-  if (!verdict) return false;
-  Conclude(diff, *verdict,
-           fmt::format("Across {} and {} runs, latency changed by {} (99% "
-                       "interval: {} to {}).",
-                       from.size(), to.size(), Percent(effect),
-                       Percent(std::expm1(logs.low)),
-                       Percent(std::expm1(logs.high))));
-  return true;
-}
-
-bool JudgeByOperators(ModelDiff& diff, const DiffOptions& options) {
-  const Blame& blame = diff.blame;
-  const std::optional<Verdict> verdict =
-      Decide(blame.effect, blame.bounds, options);
-  if (!verdict) return false;
-  Conclude(diff, *verdict,
-           fmt::format("Measured against the unchanged operators, the others "
-                       "change the time by {} "
-                       "(bounds: {} to {}).",
-                       Percent(blame.effect), Percent(blame.bounds.low),
-                       Percent(blame.bounds.high)));
-  return true;
-}
-
-void JudgeLatency(ModelDiff& diff, const DiffOptions& options) {
-  const std::optional<Typical> from =
-      TypicalOf(diff.models.baseline->latency.get());
-  const std::optional<Typical> to =
-      TypicalOf(diff.models.candidate->latency.get());
-  if (!from || !to || from->ns <= 0 || to->ns <= 0) {
-    return Conclude(diff, Verdict::kUnknown,
-                    fmt::format("The {} has no timed inference after warm-up.",
-                                from ? "candidate" : "baseline"));
-  }
-  diff.latency_ratio = to->ns / from->ns;
-  const double effect = *diff.latency_ratio - 1;
-  const std::string measured = fmt::format(
-      "Typical latency went from {} to {} ({})", FormatDuration(from->ns),
-      FormatDuration(to->ns), Percent(effect));
-  if (JudgeByRuns(diff, options)) {
-    return diff.reasons.push_back(measured + ".");
-  }
-  const bool has_cause = !diff.blame.machine_ratio && !diff.changes.empty();
-  const double noise =
-      options.noise.value_or(has_cause ? kNoiseWithCause : kNoiseWithoutCause);
-  const double margin =
-      std::log1p(noise) + kSamplingErrors * std::hypot(from->error, to->error);
-  const double log_ratio = std::log(*diff.latency_ratio);
-  if (const auto verdict =
-          Decide(effect, {log_ratio - margin, log_ratio + margin}, options)) {
-    return Conclude(diff, *verdict,
-                    measured + ", more than a machine's noise explains.");
-  }
-  if (JudgeByOperators(diff, options))
-    return diff.reasons.push_back(measured + ".");
-  if (std::abs(effect) < options.min_effect) {
-    return Conclude(diff, Verdict::kUnchanged,
-                    fmt::format("{}, less than the minimum effect of {}.",
-                                measured, FormatShare(options.min_effect)));
-  }
-  Conclude(diff, Verdict::kInconclusive,
-           measured +
-               ", which a machine's noise can explain. To tell, compare "
-               "folders of three or more "
-               "runs, taken in turns; or on a quiet machine lower --noise.");
 }
 
 }  // namespace
 
-const char* NameOf(Verdict verdict) {
-  constexpr const char* kNames[] = {"unknown", "unchanged", "inconclusive",
-                                    "improvement", "regression"};
-  return kNames[static_cast<size_t>(verdict)];
-}
-
 ModelDiff::ModelDiff(const RunSet& baseline, const RunSet& candidate,
                      const ModelPair& models, const DiffOptions& options)
-    : models(models),
-      baseline_runs(baseline.RunsOf(*models.baseline->model)),
-      candidate_runs(candidate.RunsOf(*models.candidate->model)),
-      matching(MatchNodes(*models.baseline, *models.candidate)),
-      changes(
-          ListChanges(baseline.merged(), candidate.merged(), models, matching)),
-      blame(AssignBlame(*models.baseline, *models.candidate, matching,
-                        KeepsSettings(changes))) {
+    : baseline(baseline), candidate(candidate), models(models) {
+  const std::vector<SignaturePair> signatures =
+      PairSignatures(*models.baseline->model, *models.candidate->model);
+  DiffContext context = {baseline, candidate, models, options, 0};
+  for (const SignaturePair& each : signatures)
+    context.comparisons += each.workloads.size() + each.sizes.size();
   JudgeDelegates(*this);
-  JudgeFailures(*this);
-  if (options.max_arena_growth) JudgeArena(*this, *options.max_arena_growth);
-  JudgeLatency(*this, options);
+  for (const SignaturePair& each : signatures)
+    JudgeFailures(each, signatures.size(), *this);
+  for (const SignaturePair& each : signatures)
+    JudgeSignature(context, each, *this);
+  if (signatures.empty() || signatures[0].baseline.empty())
+    Conclude(Verdict::kUnknown, "The baseline has no inference.");
+  ListAllChanges(signatures, *this);
+
+  constexpr size_t kMaxExplained = 3;
+  size_t explained = 0;
+  for (const WorkloadDiff& workload : workloads) {
+    const bool decides =
+        workload.verdict == verdict &&
+        (verdict != Verdict::kUnchanged || &workload == Deciding());
+    if (workload.verdict == Verdict::kUnknown ||
+        (!decides && workloads.size() > 1) || explained++ >= kMaxExplained)
+      continue;
+    for (const std::string& reason : workload.reasons)
+      reasons.push_back(Labelled(workload.label, reason));
+  }
+}
+
+const WorkloadDiff* ModelDiff::Deciding() const {
+  const auto rank = [](const WorkloadDiff& each) {
+    return std::tuple(each.verdict != Verdict::kUnknown, each.verdict,
+                      each.candidate.total_ns.value_or(0));
+  };
+  const auto worst = std::max_element(
+      workloads.begin(), workloads.end(),
+      [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  return worst != workloads.end() ? &*worst : nullptr;
 }
 
 }  // namespace opscope::analysis

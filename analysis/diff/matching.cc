@@ -10,6 +10,7 @@
 
 #include "opscope/analysis/model/erase_if.h"
 #include "opscope/analysis/model/error.h"
+#include "opscope/analysis/model/wiring.h"
 #include "opscope/report/hash.h"
 
 namespace opscope::analysis {
@@ -176,6 +177,58 @@ void FlagAmbiguity(Nodes& nodes, Nodes& others, bool trust_names) {
   }
 }
 
+// Takes out the nodes that only unpack constants. They look alike, and
+// converters put them anywhere.
+Nodes TakeUnpackers(Nodes& nodes) {
+  if (nodes.empty()) return {};
+  const Wiring wiring(*nodes[0].node->graph);
+  const auto unpackers = std::stable_partition(
+      nodes.begin(), nodes.end(), [&](const Traits& each) {
+        const std::vector<int32_t>& outputs = each.node->node->outputs;
+        return outputs.empty() || outputs[0] < 0 ||
+               !wiring.constant[outputs[0]];
+      });
+  Nodes taken(unpackers, nodes.end());
+  nodes.erase(unpackers, nodes.end());
+  return taken;
+}
+
+// Through the nodes that use them, which are the pairs from `first` on.
+void PairUnpackers(const Nodes& from, const Nodes& to, size_t first,
+                   std::vector<NodePair>& pairs) {
+  const auto by_output = [](const Nodes& nodes) {
+    std::multimap<int32_t, const Traits*> result;
+    for (const Traits& each : nodes)
+      result.emplace(each.node->node->outputs[0], &each);
+    return result;
+  };
+  auto from_left = by_output(from);
+  auto to_left = by_output(to);
+  // New pairs are visited too, since one unpacker may feed another.
+  for (size_t i = first; i < pairs.size(); ++i) {
+    const NodePair user = pairs[i];
+    if (user.baseline == nullptr || user.candidate == nullptr) continue;
+    const std::vector<int32_t>& before = user.baseline->node->inputs;
+    const std::vector<int32_t>& after = user.candidate->node->inputs;
+    for (size_t input = 0; input < std::min(before.size(), after.size());
+         ++input) {
+      const auto a = from_left.find(before[input]);
+      const auto b = to_left.find(after[input]);
+      if (a == from_left.end() || b == to_left.end() ||
+          a->second->type != b->second->type)
+        continue;
+      pairs.push_back({a->second->node, b->second->node,
+                       !a->second->SameStructure(*b->second), user.ambiguous});
+      from_left.erase(a);
+      to_left.erase(b);
+    }
+  }
+  for (const auto& [tensor, each] : to_left)
+    pairs.push_back({nullptr, each->node});
+  for (const auto& [tensor, each] : from_left)
+    pairs.push_back({each->node, nullptr});
+}
+
 void MatchSubgraph(Nodes& from, Nodes& to, bool same_graph,
                    std::vector<NodePair>& pairs) {
   if (same_graph && from.size() == to.size()) {
@@ -183,6 +236,9 @@ void MatchSubgraph(Nodes& from, Nodes& to, bool same_graph,
       pairs.push_back({from[i].node, to[i].node});
     return;
   }
+  const Nodes from_unpackers = TakeUnpackers(from);
+  const Nodes to_unpackers = TakeUnpackers(to);
+  const size_t first_pair = pairs.size();
   const Positions by_name = PositionsByName(to);
   const bool trust_names = NamesAreStable(from, to, by_name);
   Align(from, to, trust_names);
@@ -198,6 +254,16 @@ void MatchSubgraph(Nodes& from, Nodes& to, bool same_graph,
   for (const Traits& node : from) {
     if (node.partner < 0) pairs.push_back({node.node, nullptr});
   }
+  PairUnpackers(from_unpackers, to_unpackers, first_pair, pairs);
+}
+
+// Those that the summary has nodes of, with `entry` first.
+std::vector<Nodes*> InOrder(std::vector<Nodes>& subgraphs, int32_t entry) {
+  std::vector<Nodes*> order = {&subgraphs[entry]};
+  for (Nodes& nodes : subgraphs) {
+    if (!nodes.empty() && &nodes != order[0]) order.push_back(&nodes);
+  }
+  return order;
 }
 
 std::vector<const ModelSummary*> MostUsedFirst(
@@ -229,11 +295,27 @@ Matching MatchNodes(const ModelSummary& baseline,
   std::vector<Nodes> to = TraitsBySubgraph(candidate, subgraphs);
   const uint64_t fingerprint = baseline.model->fingerprint;
   Matching matching;
-  for (size_t i = 0; i < subgraphs; ++i) {
-    MatchSubgraph(
-        from[i], to[i],
-        fingerprint != 0 && fingerprint == candidate.model->fingerprint,
-        matching.pairs);
+  const bool is_same_graph =
+      fingerprint != 0 && fingerprint == candidate.model->fingerprint;
+  // Signatures may have changed places, and other ones' bodies have come or
+  // gone.
+  const bool by_index =
+      is_same_graph || baseline.entry_subgraph < 0 ||
+      candidate.entry_subgraph < 0 ||
+      (baseline.entry_subgraph == candidate.entry_subgraph &&
+       baseline.model->subgraphs.size() == candidate.model->subgraphs.size());
+  if (by_index) {
+    for (size_t i = 0; i < subgraphs; ++i)
+      MatchSubgraph(from[i], to[i], is_same_graph, matching.pairs);
+    return matching;
+  }
+  const std::vector<Nodes*> before = InOrder(from, baseline.entry_subgraph);
+  const std::vector<Nodes*> after = InOrder(to, candidate.entry_subgraph);
+  for (size_t i = 0; i < std::max(before.size(), after.size()); ++i) {
+    Nodes none;
+    MatchSubgraph(i < before.size() ? *before[i] : none,
+                  i < after.size() ? *after[i] : none, /*same_graph=*/false,
+                  matching.pairs);
   }
   return matching;
 }

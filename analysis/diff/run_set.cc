@@ -15,7 +15,8 @@ void RunSet::Add(report::ReportT& report) {
       run.start_unix_ns = report.start_unix_ns;
     }
     for (const auto& plan : model->plans)
-      report::MergeSeries(plan->latency.get(), run.latency);
+      report::MergeSeries(plan->latency.get(),
+                          run.latencies[WorkloadKeyOf(*plan)]);
     const report::PlanT* current = FindCurrentPlan(*model);
     if (current == nullptr ||
         current->last_used_unix_ns < run.last_used_unix_ns)

@@ -27,13 +27,28 @@ Mean MeanOf(const std::vector<double>& values) {
           count - 1};
 }
 
-// The 99.5th percentile of Student's t, by its expansion around the normal's.
-double CriticalT(double freedom) {
-  return 2.576 + 4.917 / freedom + 8.83 / std::pow(freedom, 2) +
-         12.1 / std::pow(freedom, 3) + 18.6 / std::pow(freedom, 4);
+// The normal distribution's 99.5th percentile.
+constexpr double kCriticalZ = 2.576;
+
+// The percentile of Student's t that `z` is of the normal, by its expansion.
+double CriticalT(double z, double freedom) {
+  const double s = z * z;
+  const double terms[] = {
+      (s + 1) / 4, ((5 * s + 16) * s + 3) / 96,
+      (((3 * s + 19) * s + 17) * s - 15) / 384,
+      ((((79 * s + 776) * s + 1482) * s - 1920) * s - 945) / 92160};
+  double sum = 1;
+  double power = 1;
+  for (const double term : terms) sum += term / (power *= freedom);
+  return z * sum;
 }
 
 }  // namespace
+
+double WideningFor(size_t comparisons) {
+  return std::sqrt(1 + 2 * std::log(std::max<double>(comparisons, 1)) /
+                           (kCriticalZ * kCriticalZ));
+}
 
 double WeightedMedian(std::vector<std::pair<double, double>> values) {
   std::sort(values.begin(), values.end());
@@ -47,14 +62,16 @@ double WeightedMedian(std::vector<std::pair<double, double>> values) {
 }
 
 Interval DifferenceOfMeans(const std::vector<double>& from,
-                           const std::vector<double>& to) {
+                           const std::vector<double>& to, size_t comparisons) {
   const Mean a = MeanOf(from);
   const Mean b = MeanOf(to);
   const double variance = a.variance + b.variance;
   const double freedom = variance * variance /
                          (a.variance * a.variance / a.freedom +
                           b.variance * b.variance / b.freedom);
-  const double margin = CriticalT(freedom) * std::sqrt(variance);
+  const double margin =
+      CriticalT(kCriticalZ * WideningFor(comparisons), freedom) *
+      std::sqrt(variance);
   return {b.value - a.value - margin, b.value - a.value + margin};
 }
 

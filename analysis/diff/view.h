@@ -1,4 +1,4 @@
-// What `opscope diff` shows.
+// What `opscope diff` shows to people.
 
 #ifndef OPSCOPE_ANALYSIS_DIFF_VIEW_H_
 #define OPSCOPE_ANALYSIS_DIFF_VIEW_H_
@@ -7,15 +7,12 @@
 
 #include "opscope/analysis/diff/diff.h"
 #include "opscope/analysis/render/document.h"
-#include "opscope/analysis/render/json.h"
 
 namespace opscope::analysis {
 
 void ShowDiff(const ModelDiff& diff, Document& document);
-Json DiffJson(const ModelDiff& diff);
-std::string DiffCsv(const ModelDiff& diff, bool with_header);
 
-// "face", or "hand_lite against hand_full".
+// "face", or "hand_lite -> hand_full" with the baseline first.
 std::string TitleOf(const ModelPair& models);
 
 }  // namespace opscope::analysis

@@ -6,6 +6,9 @@
 #include <map>
 #include <tuple>
 
+#include "opscope/analysis/findings/patterns.h"
+#include "opscope/analysis/model/erase_if.h"
+#include "opscope/analysis/model/workloads.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/report/placement.h"
 #include "opscope/report/series.h"
@@ -23,9 +26,6 @@ constexpr double kOutlierShare = 0.1;
 constexpr uint64_t kMinSamples = 5;
 constexpr double kOffCpuShare = 0.25;
 constexpr double kCircumstanceRatio = 1.25;
-constexpr double kMinCircumstanceNs = 100e3;
-constexpr double kWrapperShare = 0.2;
-constexpr double kMinWrapperNs = 200e3;
 constexpr double kOperatorShareOfExcess = 0.7;
 constexpr int64_t kLongIdleNs = 250'000'000;
 
@@ -101,6 +101,22 @@ void Explain(KeptInference& kept) {
     kept.detail = fmt::format("no {}", fmt::join(missing, ", no "));
 }
 
+// Without the time for which other threads had the CPU; 0 if that is unknown.
+// An accelerator gives a reason to wait.
+double OwnTimeOfFirst(const PlanT& plan) {
+  const report::SeriesT* first = plan.first.get();
+  if (first == nullptr || Waits(plan)) return MedianOf(first);
+  // What several interpreters all took is no accident.
+  const double least_ns =
+      first->count >= kMinOutliers ? static_cast<double>(first->min) : 0;
+  if (!plan.outliers || plan.outliers->firsts_read < first->count)
+    return least_ns;
+  return std::max(
+      least_ns, Ratio(first->total -
+                          std::min(plan.outliers->firsts_away_ns, first->total),
+                      first->count));
+}
+
 class Doctor {
  public:
   explicit Doctor(const ModelSummary& summary)
@@ -127,12 +143,15 @@ class Doctor {
   std::vector<Finding> Run() && {
     if (summary_.plans.empty() || steady_ns_ == 0) return {};
     FindSuspension();
-    FindWarmUp();
     FindCompetition();
-    FindWrapper();
     const size_t others = findings_.size();
     FindCircumstances();
-    FindOutliers(/*may_be_explained=*/findings_.size() > others);
+    FindSlowOperators();
+    has_cause_ = findings_.size() > others;
+    FindPatterns();
+    if (!Has("slow_start")) FindWarmUp();
+    if (findings_.size() == others + (Has("warm_up") ? 1 : 0))
+      FindUnexplainedOutliers();
     return std::move(findings_);
   }
 
@@ -158,7 +177,7 @@ class Doctor {
 
   void FindWarmUp() {
     for (const PlanT* plan : summary_.plans) {
-      const double first_ns = MedianOf(plan->first.get());
+      const double first_ns = OwnTimeOfFirst(*plan);
       const double later_ns = MedianOf(plan->latency.get());
       if (later_ns == 0 || first_ns < kWarmUpRatio * later_ns ||
           first_ns - later_ns < kMinWarmUpNs)
@@ -178,6 +197,11 @@ class Doctor {
         sum_.waiting_ns + (IsUnreadWaiting() ? sum_.unread_ns : 0), steady_ns_);
     const double off_cpu_share =
         1 - Ratio(sum_.sampled_cpu_ns, sum_.sampled_ns);
+    const bool is_costly =
+        std::max(waiting_share, sum_.sampled > 0 ? off_cpu_share : 0) *
+            static_cast<double>(steady_ns_) >=
+        kLeastTotalCostNs;
+    if (!is_costly) return;
     if (sum_.sampled >= kMinSamples && off_cpu_share >= kOffCpuShare) {
       findings_.push_back(
           {"competing_thread",
@@ -206,18 +230,33 @@ class Doctor {
     }
   }
 
-  void FindWrapper() {
-    const double call_ns = MedianOf(summary_.call.get());
-    const double inference_ns = MedianOf(summary_.latency.get());
-    const double wrapper_ns = call_ns - inference_ns;
-    if (wrapper_ns < std::max(kMinWrapperNs, kWrapperShare * call_ns)) return;
-    findings_.push_back(
-        {"wrapper",
-         fmt::format("A marked call takes {}, and its inference only {}. The "
-                     "rest is in the "
-                     "app's wrapper, such as copying or converting tensors.",
-                     FormatDuration(call_ns), FormatDuration(inference_ns)),
-         wrapper_ns / call_ns});
+  // Other threads that take the CPU can make any pattern.
+  void FindPatterns() {
+    const double off_cpu_share = std::max(
+        sum_.sampled > 0 ? 1 - Ratio(sum_.sampled_cpu_ns, sum_.sampled_ns) : 0,
+        Ratio(sum_.waiting_ns, steady_ns_));
+    if (off_cpu_share >= kOutlierShare || Has("competing_thread")) return;
+    const std::vector<Workload> workloads = WorkloadsOf(*summary_.model);
+    for (const Workload& workload : workloads) {
+      const std::string where =
+          workloads.size() > 1 ? " of " + workload.label : "";
+      for (const PlanT* plan : workload.plans) {
+        if (plan->shapes_vary) continue;
+        std::optional<Finding> found = FindSlowStart(*plan, where);
+        // Other findings may have the cause of these.
+        if (!found && !Has("heat")) found = FindDrift(*plan, where);
+        if (!found && !has_cause_) found = FindTwoSpeeds(*plan, where);
+        if (!found || Has(found->kind)) continue;
+        found->share = found->share.value_or(0) *
+                       Ratio(plan->total_ns, summary_.total_ns.value_or(0));
+        findings_.push_back(*std::move(found));
+      }
+    }
+  }
+
+  bool Has(const std::string& kind) const {
+    return std::any_of(findings_.begin(), findings_.end(),
+                       [&](const Finding& each) { return each.kind == kind; });
   }
 
   // Within the most used plan, since plans differ in time by themselves.
@@ -240,7 +279,8 @@ class Doctor {
     auto& thermal = known["thermal"];
     Compare("heat", "While the device is throttled by heat",
             thermal["throttled"], "when it is cool", thermal["normal"]);
-    if (thermal["throttled"] != nullptr && thermal["normal"] == nullptr) {
+    if (MedianOf(thermal["throttled"]) >= kLeastCostNs &&
+        thermal["normal"] == nullptr) {
       findings_.push_back(
           {"heat",
            fmt::format(
@@ -265,8 +305,8 @@ class Doctor {
                const report::SeriesT* fast) {
     const double excess_ns = MedianOf(slow) - MedianOf(fast);
     if (slow == nullptr || fast == nullptr ||
-        excess_ns < std::max(kMinCircumstanceNs,
-                             (kCircumstanceRatio - 1) * MedianOf(fast))) {
+        excess_ns <
+            std::max(kLeastCostNs, (kCircumstanceRatio - 1) * MedianOf(fast))) {
       return false;
     }
     findings_.push_back(
@@ -279,48 +319,72 @@ class Doctor {
     return true;
   }
 
-  void FindOutliers(bool may_be_explained) {
+  // The slow inferences that other threads do not explain, if they matter. Its
+  // text is the start of a sentence.
+  std::optional<Finding> DescribeOutliers() const {
     const bool skips_unread = IsUnreadWaiting();
     const uint64_t count =
         sum_.slow - sum_.waiting - (skips_unread ? sum_.unread : 0);
     const uint64_t ns =
         sum_.slow_ns - sum_.waiting_ns - (skips_unread ? sum_.unread_ns : 0);
     const double share = Ratio(ns, steady_ns_);
-    if (count < kMinOutliers || share < kOutlierShare) return;
-    std::map<std::string, size_t> culprits;
-    size_t witnesses = 0;
-    std::string missing;
-    for (const KeptInference& kept : KeptInferencesOf(summary_)) {
-      if (kept.timeline->kept != report::Kept::Slowest || kept.cause.empty() ||
-          kept.cause == "competing_thread")
-        continue;
-      ++witnesses;
-      if (kept.cause == "slow_operator") ++culprits[kept.detail];
-      if (kept.cause == kUnknown && !kept.detail.empty())
-        missing = ": there is " + kept.detail;
-    }
-    const std::string evidence =
+    if (count < kMinOutliers || share < kOutlierShare ||
+        static_cast<double>(ns) < kLeastTotalCostNs)
+      return std::nullopt;
+    return Finding{
+        "",
         fmt::format("{} took over twice the typical time, {} more in all",
-                    FormatCount(count, "inference"), FormatDuration(ns));
+                    FormatCount(count, "inference"), FormatDuration(ns)),
+        share};
+  }
+
+  std::vector<KeptInference> Witnesses() const {
+    std::vector<KeptInference> kept = KeptInferencesOf(summary_);
+    EraseIf(kept, [](const KeptInference& each) {
+      return each.timeline->kept != report::Kept::Slowest ||
+             each.cause.empty() || each.cause == "competing_thread";
+    });
+    return kept;
+  }
+
+  void FindSlowOperators() {
+    const std::optional<Finding> outliers = DescribeOutliers();
+    if (!outliers) return;
+    const std::vector<KeptInference> witnesses = Witnesses();
+    std::map<std::string, size_t> culprits;
+    for (const KeptInference& kept : witnesses) {
+      if (kept.cause == "slow_operator") ++culprits[kept.detail];
+    }
     for (const auto& [culprit, times] : culprits) {
-      if (times < 2 || 2 * times < witnesses) continue;
+      if (times < 2 || 2 * times < witnesses.size()) continue;
       return findings_.push_back(
           {"slow_operator",
            fmt::format("{}. In {} of the {} slowest, the time went to one "
                        "operator: {}.",
-                       evidence, times, witnesses, culprit),
-           share});
+                       outliers->text, times, witnesses.size(), culprit),
+           outliers->share});
     }
-    if (may_be_explained) return;
+  }
+
+  void FindUnexplainedOutliers() {
+    const std::optional<Finding> outliers = DescribeOutliers();
+    if (!outliers) return;
+    std::string missing;
+    for (const KeptInference& kept : Witnesses()) {
+      if (kept.cause == kUnknown && !kept.detail.empty())
+        missing = ": there is " + kept.detail;
+    }
     findings_.push_back(
         {"slow_unknown",
-         fmt::format("{}. The cause is unknown{}.", evidence, missing), share});
+         fmt::format("{}. The cause is unknown{}.", outliers->text, missing),
+         outliers->share});
   }
 
   const ModelSummary& summary_;
   const uint64_t steady_ns_;
   // CPU time counts only where no accelerator gives a reason to wait.
   report::OutliersT sum_;
+  bool has_cause_ = false;
   std::vector<Finding> findings_;
 };
 

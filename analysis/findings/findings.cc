@@ -6,10 +6,12 @@
 #include <set>
 
 #include "opscope/analysis/findings/diagnosis.h"
+#include "opscope/analysis/findings/habits.h"
 #include "opscope/analysis/memory/growth.h"
 #include "opscope/analysis/model/workloads.h"
 #include "opscope/analysis/render/describe.h"
 #include "opscope/analysis/render/format.h"
+#include "opscope/report/series.h"
 #include "opscope/runtime/layouts.h"
 #include "opscope/runtime/names.h"
 
@@ -53,11 +55,47 @@ void FindFallback(Analysis& analysis) {
        Ratio(audit.fallback_inferences, summary.inferences)});
 }
 
+bool IsWorthDelegating(const ModelSummary& summary) {
+  return std::any_of(
+      summary.plans.begin(), summary.plans.end(),
+      [](const report::PlanT* plan) {
+        const auto ns = report::Percentile(plan->latency.get(), 0.5);
+        return ns ? static_cast<double>(*ns) >= kLeastCostNs
+                  : Ratio(plan->total_ns, plan->inferences) >= kLeastCostNs;
+      });
+}
+
+// A delegate that needs fixed shapes refuses the whole graph for one such
+// tensor.
+void FindDynamicTensor(Analysis& analysis, const Delegation& refusal) {
+  const ModelSummary& summary = analysis.summary;
+  for (const NodeSummary& node : summary.nodes) {
+    const report::SubgraphPlanT* placement = summary.placements[node.subgraph];
+    if (node.placement != Placement::kCpu || placement == nullptr ||
+        !placement->memory)
+      continue;
+    const std::vector<int32_t>& outputs = node.node->outputs;
+    for (const auto& tensor : placement->memory->tensors) {
+      if (tensor->storage != report::Storage::Dynamic ||
+          std::count(outputs.begin(), outputs.end(), tensor->index) == 0)
+        continue;
+      return analysis.findings.push_back(
+          {"dynamic_tensor",
+           fmt::format("{} needs fixed shapes, but tensor {} ({}) gets its "
+                       "size only as the model runs. It comes from node {} "
+                       "({}). Export the model with that size as a constant.",
+                       refusal.title(), tensor->index,
+                       node.graph->tensors[tensor->index]->name,
+                       NodeLabel(node.subgraph, node.index), node.title())});
+    }
+  }
+}
+
 void FindDelegateTrouble(Analysis& analysis) {
   const Audit& audit = analysis.audit;
   const ModelSummary& summary = analysis.summary;
   if (audit.delegations.empty() && summary.partitions.empty() &&
-      !audit.cpu_nodes.empty()) {
+      !audit.cpu_nodes.empty() && IsWorthDelegating(summary)) {
     analysis.findings.push_back(
         {"no_delegate",
          fmt::format(
@@ -78,9 +116,11 @@ void FindDelegateTrouble(Analysis& analysis) {
                        delegation.title(), runtime::StatusName(delegation.code),
                        times, WhereItRuns(summary),
                        Quote(delegation.message))});
+      if (delegation.code == runtime::kApplicationError)
+        FindDynamicTensor(analysis, delegation);
     } else if (delegation.claimed == 0 && delegation.left > 0 &&
                // Mopping up after another delegate, it may well find nothing.
-               (delegation.ordinal == 1 ||
+               ((delegation.ordinal == 1 && IsWorthDelegating(summary)) ||
                 delegation.delegate != runtime::kXnnpackDelegate)) {
       analysis.findings.push_back(
           {"delegate_claimed_nothing",
@@ -131,7 +171,7 @@ void FindCostlyCpuNodes(const ModelSummary& summary, const std::string& where,
   for (const NodeSummary* node : audit.cpu_nodes) {
     const double ns = costs.NsOf(node->time.get()).value_or(0);
     if (ns == 0 || CallsSubgraphs(*node)) continue;
-    if (costs.ShareOf(ns) < kCostlyShare) {
+    if (costs.ShareOf(ns) < kCostlyShare || ns < kLeastCostNs) {
       rest_ns += ns;
       rest.push_back(node);
       continue;
@@ -142,7 +182,7 @@ void FindCostlyCpuNodes(const ModelSummary& summary, const std::string& where,
                     FormatShare(costs.ShareOf(ns)), where, DescribeNode(*node),
                     FormatDuration(ns), Evidence(audit, *node)));
   }
-  if (costs.ShareOf(rest_ns) < kCostlyShare) return;
+  if (costs.ShareOf(rest_ns) < kCostlyShare || rest_ns < kLeastCostNs) return;
   add("cpu_operators", rest_ns,
       fmt::format("{} left on the CPU together take {} of the time{}, {} per "
                   "inference. The slowest is {}.{}",
@@ -219,6 +259,8 @@ Analysis::Analysis(const ModelSummary& summary)
   FindDelegateTrouble(*this);
   FindCostlyCpuNodes(*this);
   FindFailures(*this);
+  for (Finding& finding : FindCostlyHabits(summary, audit))
+    findings.push_back(std::move(finding));
   for (Finding& finding : Diagnose(summary))
     findings.push_back(std::move(finding));
   // What a lost delegate would have saved cannot be measured, and may be all.

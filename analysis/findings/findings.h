@@ -24,6 +24,10 @@ struct Finding {
   std::optional<double> share;
 };
 
+// What costs less per inference, or less in all, is not worth a finding.
+inline constexpr double kLeastCostNs = 100e3;
+inline constexpr double kLeastTotalCostNs = 5e6;
+
 std::vector<std::string> TextsOf(const std::vector<Finding>& findings);
 
 Json FindingJson(const Finding& finding);

@@ -50,11 +50,7 @@ std::vector<Modules::Total> MostCostlyFirst(const Totals& totals) {
 
 }  // namespace
 
-Modules::Modules(const ModelSummary& summary, const std::vector<Cost>& parts) {
-  for (const NodeSummary& node : summary.nodes) {
-    if (node.index == 0)
-      paths_by_subgraph_[node.subgraph] = ModulePathsOf(*node.graph);
-  }
+Modules::Modules(const std::vector<Cost>& parts) {
   std::map<std::string, double> own_ns;
   for (const Cost& cost : parts) {
     const std::string& path = PathOf(cost);
@@ -99,7 +95,10 @@ std::vector<Modules::Total> Modules::Outline(size_t top) const {
 
 const std::string& Modules::PathOf(const Cost& cost) const {
   if (cost.nodes.empty()) return none_;
-  return paths_by_subgraph_.at(cost.nodes[0]->subgraph)[cost.nodes[0]->index];
+  const NodeSummary& node = *cost.nodes[0];
+  std::vector<std::string>& paths = paths_[node.graph];
+  if (paths.empty()) paths = ModulePathsOf(*node.graph);
+  return paths[node.index];
 }
 
 }  // namespace opscope::analysis

@@ -24,7 +24,7 @@ class Modules {
     size_t depth = 0;
   };
 
-  Modules(const ModelSummary& summary, const std::vector<Cost>& parts);
+  explicit Modules(const std::vector<Cost>& parts);
 
   // That of the main node. Empty if there is none, or its name does not tell.
   const std::string& PathOf(const Cost& cost) const;
@@ -42,7 +42,8 @@ class Modules {
   double outside_ns() const { return outside_ns_; }
 
  private:
-  std::map<int32_t, std::vector<std::string>> paths_by_subgraph_;
+  // By graph and node, read when first needed.
+  mutable std::map<const report::SubgraphT*, std::vector<std::string>> paths_;
   const std::string none_;
   std::vector<Total> tree_;
   std::vector<Total> roles_;

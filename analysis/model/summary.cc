@@ -27,6 +27,7 @@ class Summarizer {
       : included_(std::move(included)),
         has_detail_(current != nullptr && current->detailed.count() > 0) {
     summary_.model = &model;
+    summary_.processes = model.snapshots.size();
     summary_.current = current;
     summary_.placements = std::move(placements);
     for (const auto& graph : model.subgraphs) {
@@ -94,7 +95,10 @@ class Summarizer {
     MergeSeries(plan.latency.get(), summary_.latency);
     AddStalls(plan, plan.latency.get(), summary_.latency.get());
     MergeSeries(plan.first.get(), summary_.first);
+    MergeSeries(plan.unsteady.get(), summary_.unsteady);
     MergeSeries(plan.call.get(), summary_.call);
+    MergeSeries(plan.around_call.get(), summary_.around_call);
+    summary_.resized += plan.resized;
     if (plan.overhead)
       report::AddOverhead(*plan.overhead, report::Ensure(summary_.overhead));
     for (size_t i = 0; i < plan.subgraphs.size(); ++i) AddSubgraph(plan, i);
@@ -315,9 +319,12 @@ ModelSummary Summarize(const report::ModelT& model,
                Ran(*plan->subgraphs[i]);
     }
   }
-  return Summarizer(model, FindLatest(plans), FindPlacements(model, plans),
-                    std::move(ran))
-      .Run(plans);
+  ModelSummary summary =
+      Summarizer(model, FindLatest(plans), FindPlacements(model, plans),
+                 std::move(ran))
+          .Run(plans);
+  summary.entry_subgraph = plans[0]->entry_subgraph;
+  return summary;
 }
 
 std::vector<ModelSummary> Summarize(const report::ReportT& report) {
@@ -329,6 +336,7 @@ std::vector<ModelSummary> Summarize(const report::ReportT& report) {
   for (const auto& model : report.models) {
     if (SawNothing(*model) && seen.count(model->name) > 0) continue;
     summaries.push_back(Summarize(*model));
+    if (report.launch != 0) summaries.back().processes = 1;
   }
   return summaries;
 }

@@ -63,6 +63,8 @@ struct ModelSummary {
   const report::PlanT* current = nullptr;
   // By subgraph: its part of the last used plan that lists it, or null.
   std::vector<const report::SubgraphPlanT*> placements;
+  // -1 unless it is of one workload whose entry is known.
+  int32_t entry_subgraph = -1;
   // Several are joined by ", "; empty if unknown.
   std::string runtime_version;
 
@@ -72,7 +74,12 @@ struct ModelSummary {
   report::Tally detailed;
   std::unique_ptr<report::SeriesT> latency;
   std::unique_ptr<report::SeriesT> first;
+  std::unique_ptr<report::SeriesT> unsteady;
   std::unique_ptr<report::SeriesT> call;
+  std::unique_ptr<report::SeriesT> around_call;
+  uint64_t resized = 0;
+  // At most so many processes ran it; 0 is unknown.
+  size_t processes = 0;
   // Unknown if no inference's start was seen.
   std::optional<uint64_t> total_ns;
   std::optional<uint64_t> remainder_ns;

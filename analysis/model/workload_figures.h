@@ -22,7 +22,7 @@ struct WorkloadFigures {
                                         : nullptr),
         costs(summary),
         operators(RollUpComposites(costs)),
-        modules(summary, operators),
+        modules(operators),
         shapes(summary),
         efforts(EffortsOf(operators, shapes, rates)),
         language(LanguageFiguresOf(summary, shapes)) {}

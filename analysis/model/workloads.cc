@@ -72,13 +72,16 @@ std::string LabelOf(const Workload& workload,
 
 }  // namespace
 
+WorkloadKey WorkloadKeyOf(const PlanT& plan) {
+  return {plan.entry_subgraph, plan.shapes_vary, ShapesOf(plan)};
+}
+
 std::vector<Workload> WorkloadsOf(const report::ModelT& model) {
-  std::map<std::tuple<int32_t, bool, Shapes>, Workload> by_key;
+  std::map<WorkloadKey, Workload> by_key;
   for (const auto& plan : model.plans) {
     // One that is still in its first inference has a time already.
     if (plan->inferences == 0 && plan->total_ns == 0) continue;
-    by_key[{plan->entry_subgraph, plan->shapes_vary, ShapesOf(*plan)}]
-        .plans.push_back(plan.get());
+    by_key[WorkloadKeyOf(*plan)].plans.push_back(plan.get());
   }
   std::vector<Workload> workloads;
   workloads.reserve(by_key.size());

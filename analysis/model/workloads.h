@@ -6,12 +6,19 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "opscope/analysis/model/summary.h"
 
 namespace opscope::analysis {
+
+// An entry subgraph, whether it merges input shapes, and if not, those shapes.
+using WorkloadKey =
+    std::tuple<int32_t, bool, std::vector<std::vector<int32_t>>>;
+
+WorkloadKey WorkloadKeyOf(const report::PlanT& plan);
 
 struct Workload {
   // Empty if no route knew it.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "opscope/analysis/attribution/attribution.h"
+#include "opscope/analysis/model/resizing.h"
 #include "opscope/analysis/render/format.h"
 #include "opscope/report/series.h"
 #include "opscope/runtime/layouts.h"
@@ -89,16 +90,35 @@ std::string DescribeDevices(const report::ReportT& report) {
              : fmt::format("{} kinds of device", report.devices.size());
 }
 
+std::string DescribeInputShapes(const report::PlanT& plan) {
+  if (plan.shapes_vary) return "other input shapes";
+  std::string text = "inputs";
+  for (const auto& input : plan.inputs) text += " " + FormatShape(input->shape);
+  return text;
+}
+
+std::string DescribeThreads(const report::PlanT& plan) {
+  const std::string own =
+      plan.threads > 0 ? FormatCount(plan.threads, "thread") : "";
+  if (plan.xnnpack_threads <= 0 || plan.xnnpack_threads == plan.threads)
+    return own;
+  return own.empty()
+             ? FormatCount(plan.xnnpack_threads, "thread") + " for XNNPACK"
+             : fmt::format("{} ({} for XNNPACK)", own, plan.xnnpack_threads);
+}
+
 std::string DescribeSetting(const report::ReportT& report,
                             const ModelSummary& summary) {
   const std::string& version = summary.model->version;
+  const std::string threads =
+      summary.current != nullptr ? DescribeThreads(*summary.current) : "";
   return fmt::format(
-      "{}{} {} on {}",
+      "{}{} {}{} on {}",
       version.empty() ? "" : fmt::format("version {}, ", version),
       RuntimeNameOf(summary.runtime_version),
       summary.runtime_version.empty() ? "of unknown version"
                                       : summary.runtime_version,
-      DescribeDevices(report));
+      threads.empty() ? "" : " with " + threads, DescribeDevices(report));
 }
 
 std::string NodeLabel(int32_t subgraph, int32_t index) {
@@ -107,16 +127,20 @@ std::string NodeLabel(int32_t subgraph, int32_t index) {
 }
 
 std::string DescribeNode(const NodeSummary& node) {
+  // A converter joins the names of all that it fused, with semicolons.
+  std::string name = node.name();
+  if (const size_t end = name.find(';');
+      end != std::string::npos && end + 1 < name.size())
+    name = name.substr(0, end) + ";...";
   return fmt::format("node {} ({}{}{})", NodeLabel(node.subgraph, node.index),
-                     node.title(), node.name().empty() ? "" : ", ",
-                     node.name());
+                     node.title(), name.empty() ? "" : ", ", name);
 }
 
 std::string DescribeNodes(const std::vector<const NodeSummary*>& nodes) {
   std::string text;
   for (const NodeSummary* node : nodes) {
-    text += fmt::format("{}{} {}", text.empty() ? "" : ", ",
-                        NodeLabel(node->subgraph, node->index), node->title());
+    text += fmt::format("{}{} (node {})", text.empty() ? "" : ", ",
+                        node->title(), NodeLabel(node->subgraph, node->index));
   }
   return text;
 }
@@ -330,6 +354,12 @@ std::vector<std::string> DescribeCaveats(const ModelSummary& summary) {
     notes.push_back(fmt::format("Operators were timed in {} of {}.",
                                 summary.detailed.count(),
                                 FormatCount(summary.inferences, "inference")));
+  }
+  if (IsResizedOften(summary) && !ResizingNsOf(summary)) {
+    notes.push_back(fmt::format(
+        "The inputs were resized for {} of {}. To see what that costs, mark "
+        "the allocation of tensors as a phase.",
+        summary.resized, FormatCount(summary.inferences, "inference")));
   }
   uint64_t merged = 0;
   for (const report::PlanT* plan : summary.plans)

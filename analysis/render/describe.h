@@ -33,6 +33,10 @@ std::string NodeLabelsOf(const Cost& cost);
 std::string DescribeDevice(const report::DeviceT& device);
 // The only device, or how many kinds there are.
 std::string DescribeDevices(const report::ReportT& report);
+// Such as "inputs 1x8 1x4", or "other input shapes".
+std::string DescribeInputShapes(const report::PlanT& plan);
+// Such as "4 threads (1 for XNNPACK)"; empty if unknown.
+std::string DescribeThreads(const report::PlanT& plan);
 // "TFLite 2.21.0 on AMD EPYC, ...", after the model's version if it has one.
 std::string DescribeSetting(const report::ReportT& report,
                             const ModelSummary& summary);

@@ -12,7 +12,7 @@ namespace opscope::analysis {
 void TextDocument::Title(std::string_view title, std::string_view subtitle) {
   if (!text_.empty()) text_ += "\n\n";
   Line(title);
-  Line(fmt::format("  {}", subtitle));
+  Wrap(subtitle, "  ", "  ");
 }
 
 void TextDocument::Findings(const std::vector<std::string>& findings) {

@@ -83,6 +83,9 @@ class WorkloadView {
                                   ? "No inference has finished."
                                   : title + ": unknown, as no start was seen"});
     }
+    const bool is_cold = latency->steady_count == 0 &&
+                         summary_.unsteady != nullptr && summary_.failed == 0;
+    if (is_cold) latency = summary_.unsteady.get();
     Row row;
     for (const double fraction : {0.5, 0.9, 0.99, 0.0, 1.0}) {
       row.push_back(DurationCell(Percentile(latency, fraction)));
@@ -91,8 +94,9 @@ class WorkloadView {
     const auto first = Percentile(summary_.first.get(), 0.5);
     row.push_back(first || prefix_.empty() ? DurationCell(first) : "");
     document_.Section(
-        fmt::format("{} (percentiles of the {} after warm-up)", title,
-                    latency->steady_count),
+        is_cold ? title + " (cold: all ran in warm-up)"
+                : fmt::format("{} (percentiles of the {} after warm-up)", title,
+                              latency->steady_count),
         {{">p50", ">p90", ">p99", ">min", ">max", ">first"}, {row}});
     document_.Figure(prefix_ + "Latency distribution",
                      LatencyChart({{"inferences", &summary_}}));

@@ -121,7 +121,8 @@ std::vector<Finding> FindingsOf(const PipelineT& pipeline,
   }
   const Totals totals = TotalsOf(pipeline);
   if (const auto share = Divide(totals.wasted_ns, totals.run_ns);
-      share >= kWastedShare) {
+      share >= kWastedShare &&
+      static_cast<double>(totals.wasted_ns) >= kNotableNs) {
     findings.push_back(
         {"wasted_work",
          fmt::format(

@@ -47,7 +47,8 @@ TEST(Diagnosis, NamesAClusterOnlyIfItIsClearlySlower) {
 
 // Of 40 slow inferences, the CPU time of 30 was not read.
 std::vector<std::string> CausesWhen(uint64_t waiting) {
-  const report::ReportT report = test::ChainReport({{"ADD", "sum"}});
+  const report::ReportT report =
+      test::ChainReport({{"ADD", "sum"}}, /*slowdown=*/100);
   report::PlanT& plan = *report.models[0]->plans[0];
   const uint64_t each_ns = plan.latency->steady_total / 200;
   report::OutliersT& outliers = report::Ensure(plan.outliers);

@@ -108,7 +108,7 @@ Outcome Compare(const Layers& from, const std::vector<double>& from_runs,
   const auto candidate = Summarize(sides[1].merged());
   const ModelDiff diff(sides[0], sides[1], PairModels(baseline, candidate)[0],
                        options);
-  return {diff.verdict, diff.blame.operators.at(0).node()->name()};
+  return {diff.verdict, diff.Deciding()->blame.operators.at(0).node()->name()};
 }
 
 Layers Network(uint64_t c_ns = 300'000) {
@@ -130,6 +130,17 @@ TEST(Verdict, ASlowerMachineIsNoRegression) {
   quiet.noise = 0.1;
   EXPECT_EQ(Compare(Network(), {1}, Network(), {1.3}, quiet).verdict,
             Verdict::kRegression);
+}
+
+TEST(Verdict, AWorkloadThatStreamsItsWeightsVariesMore) {
+  const auto verdict = [](int32_t weight_columns, double slowdown) {
+    const Layers dense = {
+        {"FULLY_CONNECTED", "a", 1024, 500'000, weight_columns}};
+    return Compare(dense, {1}, dense, {slowdown}).verdict;
+  };
+  EXPECT_EQ(verdict(4096, 2.9), Verdict::kInconclusive);
+  EXPECT_EQ(verdict(4096, 4), Verdict::kRegression);
+  EXPECT_EQ(verdict(64, 2.9), Verdict::kRegression);
 }
 
 TEST(Verdict, AChangedLayerShowsWhateverTheMachineDoes) {

@@ -15,7 +15,7 @@ template <typename Function>
 std::vector<report::MemorySample> CurveOf(Function bytes_at) {
   profiling::MemoryCurve curve;
   for (uint64_t i = 0; i < kSamples; ++i)
-    curve.Add({i * 1000, bytes_at(i), bytes_at(i), bytes_at(i)});
+    curve.Add({i * 1'000'000, bytes_at(i), bytes_at(i), bytes_at(i)});
   return curve.Read();
 }
 

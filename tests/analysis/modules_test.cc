@@ -76,7 +76,7 @@ TEST(Modules, AddUpByBlockAndByRole) {
   });
   const ModelSummary summary = Summarize(*report.models[0]);
   const Costs costs(summary);
-  const Modules modules(summary, costs.parts());
+  const Modules modules(costs.parts());
   const auto lines = [](const std::vector<Modules::Total>& totals) {
     std::vector<std::string> texts;
     texts.reserve(totals.size());

@@ -67,8 +67,8 @@ def test_it_takes_plugins_and_xnnpacks_options(profile):
     assert not profile(FACE, "--delegate=none")["partitions"]
     (partition,) = profile(FACE, "--delegate-option=fp16=true")["partitions"]
     assert any("F16" in kernel["name"] for kernel in partition["kernels"])
-    (finding,) = profile(model("stateful"))["findings"][:1]
-    assert finding["text"].startswith("XNNPACK claimed none")
+    (delegate,) = profile(model("stateful"))["audit"]["delegates"]
+    assert delegate["claimed_nodes"] == 0
 
 
 def test_errors_name_their_cause(command, tmp_path):

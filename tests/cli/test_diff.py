@@ -71,7 +71,7 @@ def test_hand_full_against_lite(tmp_path):
     entry = diff(lite, full, *ANY_TIME)
     assert kinds(entry) == {"graph", "memory"}
     texts = [change["text"] for change in entry["changes"]]
-    assert "Graph: removed 2 nodes (12 MAX_POOL_2D, 19 ADD)." in texts
+    assert "Graph: removed 2 nodes: MAX_POOL_2D (node 12), ADD (node 19)." in texts
     assert not any("added" in text for text in texts)
 
 
@@ -94,13 +94,15 @@ def test_folders_pair_models_by_name_and_count_runs(tmp_path):
         (tmp_path / side / "notes.txt").write_text("stray")
         for i, name in enumerate(names):
             record(tmp_path / side / f"{i}.opscope", name)
-    output = as_json("diff", tmp_path / "old", tmp_path / "new", *ANY_TIME)
+    output = as_json("diff", tmp_path / "old", tmp_path / "new", *ANY_TIME, status=2)
+    assert output["verdict"] == "unknown"
     (entry,) = output["models"]
     assert (entry["baseline"]["runs"], entry["candidate"]["runs"]) == (1, 2)
     assert sorted(output["unpaired"]) == [
         "loop is only in the candidate",
         "mixed is only in the baseline",
     ]
+    opscope("diff", tmp_path / "old/0.opscope", tmp_path / "new", *ANY_TIME)
     message = error_of("diff", tmp_path / "old/1.opscope", tmp_path / "new")
     assert "no model in common" in message
 

@@ -86,6 +86,10 @@ def test_an_inserted_duplicate_shifts_no_pair(tmp_path):
     ]
 
 
+def rank(shape):
+    return shape.count("x")
+
+
 def test_hand_full_against_lite(tmp_path):
     lite, full = (
         record(tmp_path / size, f"hand_landmark_{size}", "--delegate", "none", runs=1)
@@ -98,6 +102,15 @@ def test_hand_full_against_lite(tmp_path):
     rows = entry["tensors"]["rows"]
     assert sum(row["bytes"] for row in rows) == total[full] - total[lite] > 0
     assert sum(row["status"] in ("same", "changed") for row in rows) > 0.9 * len(rows)
+    pairs = [row for row in rows if row["status"] in ("same", "changed")]
+    # A kernel must not pair with a bias.
+    assert [rank(row["baseline_shape"]) for row in pairs] == [
+        rank(row["shape"]) for row in pairs
+    ]
+
+
+def test_a_subgraph_that_does_not_exist_is_an_error(face):
+    assert "subgraph 7" in error_of("memory", face, "--subgraph", 7)
 
 
 @pytest.mark.parametrize(

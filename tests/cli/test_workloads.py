@@ -147,7 +147,7 @@ def test_each_workload_lists_only_its_own_partitions():
 
 def test_a_slow_cpu_operator_of_a_short_signature_is_found(tmp_path):
     m = Model()
-    for key, size, kind in ("long", 1 << 22, "ABS"), ("short", 1 << 14, "SIGN"):
+    for key, size, kind in ("long", 1 << 24, "ABS"), ("short", 1 << 20, "SIGN"):
         g = m.main if key == "long" else m.subgraph()
         x = g.op(kind, g.input([size]))
         g.returns(
@@ -229,7 +229,7 @@ def test_integer_weights_get_an_integer_rate(tmp_path, runtime):
 
 def test_litert_is_called_by_its_name():
     text = opscope("profile", model("three"), "--runtime", LITERT).stdout
-    assert "LiteRT 2.4.1 on " in text
+    assert "LiteRT 2.4.1 with 1 thread on " in text
 
 
 def test_shapes_that_vary_between_runs_are_not_shown():

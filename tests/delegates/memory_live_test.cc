@@ -167,7 +167,7 @@ TEST(Memory, SteadyGrowthOfATensorIsAFindingAndOneStepIsNot) {
 
 TEST(Memory, ALeakInTheProcessIsAFindingAndOneStepIsNot) {
   constexpr size_t kStep = 128 << 10;
-  constexpr size_t kSteps = 100;
+  constexpr size_t kSteps = 240;
   for (const bool steady : {true, false}) {
     void* pages = mmap(nullptr, kStep * kSteps, PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -184,6 +184,30 @@ TEST(Memory, ALeakInTheProcessIsAFindingAndOneStepIsNot) {
     EXPECT_EQ(GrowthOf(monitor),
               std::vector<std::string>(steady ? 1 : 0, "process_growth"));
     munmap(pages, kStep * kSteps);
+  }
+}
+
+TEST(Memory, ALeakIsFoundThoughTheAppTakesOneReport) {
+  constexpr size_t kMiB = 1 << 20;
+  constexpr size_t kFrames = 120;
+  enum class App { kLeaks, kFrees, kTakesAllAtOnce };
+  for (const App app : {App::kLeaks, App::kFrees, App::kTakesAllAtOnce}) {
+    char* pages = static_cast<char*>(mmap(nullptr, kMiB * kFrames, PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    Monitor monitor("three");
+    Interpreter interpreter("three", monitor.get());
+    for (size_t i = 0; i < kFrames; ++i) {
+      interpreter.Run();
+      if (app != App::kTakesAllAtOnce) std::memset(pages + i * kMiB, 1, kMiB);
+      if (app == App::kFrees) madvise(pages + i * kMiB, kMiB, MADV_DONTNEED);
+      if (app == App::kTakesAllAtOnce && i == kFrames / 2)
+        std::memset(pages, 1, kMiB * kFrames);
+      Pause();
+    }
+    EXPECT_EQ(
+        GrowthOf(monitor),
+        std::vector<std::string>(app == App::kLeaks ? 1 : 0, "process_growth"));
+    munmap(pages, kMiB * kFrames);
   }
 }
 

@@ -69,7 +69,6 @@ TEST(PartitionMap, WithoutADelegateThereAreFourOperators) {
   const Json json = Profile("fusion", {});
   EXPECT_TRUE(json["partitions"].empty());
   EXPECT_THAT(Column(json["nodes"], "count"), ElementsAre("2", "2", "2", "2"));
-  EXPECT_THAT(Column(json["findings"], "kind"), ElementsAre("no_delegate"));
 }
 
 TEST(PartitionMap, APartitionMaySwallowAnother) {

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <thread>
 
 #include "opscope/analysis/findings/diagnosis.h"
@@ -17,6 +18,7 @@
 #include "opscope/c/handles.h"
 #include "opscope/cc/pipeline.h"
 #include "opscope/tests/support/allocations.h"
+#include "opscope/tests/support/causes.h"
 #include "opscope/tests/support/harness.h"
 #include "opscope/tests/support/scripted_delegate.h"
 
@@ -30,62 +32,6 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 using ::testing::Key;
 using ::testing::Not;
-using Findings = std::map<std::string, std::string>;
-
-void Spin(std::chrono::nanoseconds time) {
-  const auto until = std::chrono::steady_clock::now() + time;
-  while (std::chrono::steady_clock::now() < until) {
-  }
-}
-
-Findings FindingsOf(Monitor& monitor) {
-  Findings findings;
-  for (const auto& finding : analysis::Diagnose(*Snapshot(monitor)))
-    findings[finding.kind] = finding.text;
-  return findings;
-}
-
-// The machine that runs the tests may bring slowness of its own, so a cause has
-// to come out alone in one of a few tries.
-template <typename Function>
-void ExpectOnly(const std::string& kind, const std::string& text,
-                Function cause) {
-  Findings findings;
-  for (int tries = 0; tries < 8; ++tries) {
-    Monitor monitor("model");
-    cause(monitor);
-    findings = FindingsOf(monitor);
-    if (kind.empty() ? findings.empty()
-                     : findings.size() == 1 && findings.count(kind) == 1 &&
-                           findings[kind].find(text) != std::string::npos) {
-      return;
-    }
-  }
-  ADD_FAILURE() << "expected only '" << kind << "', got "
-                << ::testing::PrintToString(findings);
-}
-
-// A model whose delegate takes as long as it is told to.
-class Paced {
- public:
-  explicit Paced(Monitor& monitor)
-      : interpreter_("three", monitor.get(), {delegate_.get()}) {
-    delegate_.on_invoke = [this](TfLiteContext*) {
-      Spin(time_);
-      return kTfLiteOk;
-    };
-  }
-
-  void Run(int inferences, std::chrono::nanoseconds time) {
-    time_ = time;
-    interpreter_.Run(inferences);
-  }
-
- private:
-  std::chrono::nanoseconds time_{0};
-  ScriptedDelegate delegate_{{1}};
-  Interpreter interpreter_;
-};
 
 // System files as a phone has them.
 class Sysfs {
@@ -141,6 +87,26 @@ TEST(Diagnosis, WarmUp) {
     model.Run(1, 50ms);
     model.Run(20, 1ms);
   });
+}
+
+TEST(Diagnosis, AFirstInferenceThatWaitedForTheCpuIsNoWarmUp) {
+  static bool waits = false;
+  for (const bool is_waiting : {true, false}) {
+    waits = is_waiting;
+    ExpectOnly(waits ? "" : "warm_up", "first inference", [](Monitor& monitor) {
+      static int begins = 0;
+      static TfLiteTelemetryProfilerStruct delay = {};
+      begins = 0;
+      delay.ReportBeginOpInvokeEvent = [](TfLiteTelemetryProfilerStruct*,
+                                          const char*, int64_t, int64_t) {
+        if (++begins == 2)
+          waits ? std::this_thread::sleep_for(40ms) : Spin(40ms);
+        return uint32_t{0};
+      };
+      monitor.AddProfiler(&delay);
+      Interpreter("three", monitor.get()).Run(20);
+    });
+  }
 }
 
 TEST(Diagnosis, WakingFromIdle) {
@@ -214,7 +180,7 @@ TEST(Diagnosis, SlownessWithoutEvidenceIsUnknown) {
   ExpectOnly("slow_unknown", "no thermal state", [](Monitor& monitor) {
     monitor.SetLevel(kOpscopeLevelInferences);
     Paced model(monitor);
-    for (int i = 0; i < 50; ++i) model.Run(1, i % 10 == 9 ? 5ms : 1ms);
+    for (int i = 0; i < 100; ++i) model.Run(1, i % 25 == 24 ? 8ms : 1ms);
   });
 }
 
@@ -225,6 +191,17 @@ TEST(Diagnosis, TimeInTheWrapper) {
       const ScopedCall call(monitor);
       Spin(1ms);
       interpreter.Run();
+    }
+  });
+}
+
+TEST(Diagnosis, CallsAroundOnlyTheLongInferencesAreNoWrapper) {
+  ExpectOnly("", "", [](Monitor& monitor) {
+    Paced model(monitor);
+    for (int i = 0; i < 60; ++i) {
+      std::optional<ScopedCall> call;
+      if (i % 3 == 0) call.emplace(monitor);
+      model.Run(1, call ? 1300us : 1ms);
     }
   });
 }

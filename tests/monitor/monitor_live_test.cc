@@ -231,7 +231,8 @@ TEST(Monitor, ReleasedAttachmentsCostNothingAndForgottenOnesLittle) {
   };
   bytes_each(true);
   EXPECT_LT(bytes_each(true), 64);
-  EXPECT_LT(bytes_each(false), 1024);
+  // About 1 KiB; the histograms that grow meanwhile add a little.
+  EXPECT_LT(bytes_each(false), 1152);
   EXPECT_EQ(Snapshot(monitor).Count(0, 499), 600U);
 }
 

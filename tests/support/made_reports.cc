@@ -38,6 +38,15 @@ report::ReportT ChainReport(const std::vector<Layer>& layers, double slowdown) {
     total_ns += ns;
     fingerprint.Add(layer.type).Add(layer.name).Add(layer.width);
   }
+  for (size_t i = 0; i < layers.size(); ++i) {
+    if (layers[i].weight_columns == 0) continue;
+    graph.nodes[i]->inputs.push_back(
+        static_cast<int32_t>(graph.tensors.size()));
+    report::TensorT& weights = report::Append(graph.tensors);
+    weights.constant = true;
+    weights.shape = {layers[i].width, layers[i].weight_columns};
+    weights.bytes = sizeof(float) * layers[i].width * layers[i].weight_columns;
+  }
   model.fingerprint = fingerprint.value();
   plan.inferences = kInferences;
   plan.latency = repeated(total_ns);

@@ -17,6 +17,8 @@ struct Layer {
   int32_t width = 8;
   // On the CPU, in each of 100 inferences.
   uint64_t ns = 100'000;
+  // Unless 0, it has float weights of `width` rows and so many columns.
+  int32_t weight_columns = 0;
 };
 
 // One model: a chain of layers, from tensor 0, with tensor i + 1 the output of

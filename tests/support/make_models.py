@@ -4,6 +4,7 @@ Each function marked @model is a model of that name. XNNPACK takes
 float ADD, MUL and ABS, and leaves ZEROS_LIKE and FLOOR_MOD on the CPU.
 """
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -380,9 +381,7 @@ def add_block(g, x, weights):
     return g.op("ADD", x, dense(g.op("MUL", hidden, g.op("LOGISTIC", hidden)), width))
 
 
-@model
-def transformer(m):
-    """Six blocks. "prefill" takes 32 tokens and "decode" one, with the same weights."""
+def add_signatures(m, prefill_blocks):
     width, blocks = 256, 6
     random = np.random.default_rng(1)
     buffers = [
@@ -392,11 +391,23 @@ def transformer(m):
         for factor in (1, 1, 1, 1, 4, 4) * blocks
     ]
     for key, g, tokens in ("prefill", m.main, 32), ("decode", m.subgraph(), 1):
-        x, weights = g.input([1, tokens, width], name="x"), iter(buffers)
-        for _ in range(blocks):
+        x, weights = g.input([1, tokens, width], name="x"), itertools.cycle(buffers)
+        for _ in range(prefill_blocks if key == "prefill" else blocks):
             x = add_block(g, x, weights)
         g.returns(x)
         m.signature(key, g)
+
+
+@model
+def transformer(m):
+    """Six blocks. "prefill" takes 32 tokens and "decode" one, with the same weights."""
+    add_signatures(m, 6)
+
+
+@model
+def transformer_heavier(m):
+    """The same, with a seventh block in "prefill" alone."""
+    add_signatures(m, 7)
 
 
 @model
