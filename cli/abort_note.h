@@ -20,6 +20,11 @@ class AbortNote {
   static void LeaveExitToAnotherThread();
   static bool HasAborted();
 
+  // For a process that is about to fork: its child's abort takes its course,
+  // and LastDoing then tells of the child. That is null outside all notes.
+  static void WatchChild();
+  static const char* LastDoing();
+
  private:
   const char* const outer_;
 };

@@ -1,14 +1,17 @@
 #include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstring>
 
-#include "opscope/analysis/findings/delegate_check.h"
+#include "opscope/analysis/findings/delegate_check_view.h"
 #include "opscope/analysis/model/error.h"
 #include "opscope/analysis/model/load.h"
-#include "opscope/analysis/render/format.h"
 #include "opscope/cc/monitor.h"
+#include "opscope/cli/abort_note.h"
 #include "opscope/cli/commands.h"
 #include "opscope/cli/files.h"
 #include "opscope/cli/xnnpack_options.h"
@@ -16,7 +19,6 @@
 namespace opscope::cli {
 namespace {
 
-using analysis::FormatCount;
 using analysis::Problem;
 
 constexpr int kRuns = 10;
@@ -31,9 +33,13 @@ struct Results {
 Results Run(const RuntimeLibrary& runtime, const ModelOptions& options,
             OpscopeMonitor* monitor) {
   const ModelFile file(options.model);
+  const AbortNote set_up("while the model was set up or released");
   ModelRun run(runtime, file, options, monitor);
   Results results;
   for (int i = 0; i < kRuns; ++i) {
+    const AbortNote note(monitor != nullptr
+                             ? "during an inference with a profiler"
+                             : "during an inference without a profiler");
     if (run.Infer() == runtime::kOk) continue;
     results.error = run.session().TakeMessages();
     return results;
@@ -105,22 +111,15 @@ void CompareWithCpu(const RuntimeLibrary& runtime,
   }
 }
 
-std::string Overview(const analysis::Analysis& analysis) {
-  size_t kernels = 0;
-  for (const auto& partition : analysis.summary.partitions) {
-    kernels += partition.partition.kernels.size();
-  }
-  return fmt::format(
-      "The delegate runs {} of {} in {}, and reports {}.\n",
-      analysis.audit.delegated_nodes,
-      FormatCount(analysis.summary.nodes.size(), "node"),
-      FormatCount(analysis.summary.partitions.size(), "partition"),
-      FormatCount(kernels, "kernel"));
+int Conclude(const CheckDelegateOptions& options,
+             const analysis::Analysis* analysis,
+             const std::vector<Problem>& problems) {
+  Print(options.format == "json" ? DelegateCheckJson(analysis, problems)
+                                 : DelegateCheckText(analysis, problems));
+  return problems.empty() ? 0 : kExitVerdict;
 }
 
-}  // namespace
-
-int RunCheckDelegate(const CheckDelegateOptions& options) {
+int Check(const CheckDelegateOptions& options) {
   RefuseUnusedOptions(options.run.delegates, options.run.delegate_options);
   const RuntimeLibrary runtime = RuntimeLibrary::Open(options.run.runtime);
   MonitorOptions settings;
@@ -146,14 +145,33 @@ int RunCheckDelegate(const CheckDelegateOptions& options) {
   if (!unwatched.outputs.empty())
     CompareWithCpu(runtime, options, unwatched, problems);
 
-  std::string text = Overview(analysis);
-  for (const Problem& problem : problems) {
-    text +=
-        analysis::Printable(fmt::format("{}: {}", problem.kind, problem.text)) +
-        "\n";
-  }
-  Print(problems.empty() ? text + "No problem was found.\n" : text);
-  return problems.empty() ? 0 : kExitVerdict;
+  return Conclude(options, &analysis, problems);
+}
+
+}  // namespace
+
+// In a child, since the delegate may kill it.
+int RunCheckDelegate(const CheckDelegateOptions& options) {
+  AbortNote::WatchChild();
+  const pid_t child = fork();
+  if (child == 0) return Check(options);
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    throw analysis::Error("cannot start a process: {}", std::strerror(errno));
+  const char* doing = AbortNote::LastDoing();
+  if (doing == nullptr && WIFEXITED(status)) return WEXITSTATUS(status);
+  const std::string death =
+      WIFEXITED(status)
+          ? fmt::format("exited with {}", WEXITSTATUS(status))
+          : fmt::format("died of signal {} ({})", WTERMSIG(status),
+                        strsignal(WTERMSIG(status)));
+  return Conclude(
+      options, nullptr,
+      {{"killed the process",
+        fmt::format("It {} {}. Run `opscope profile` with the delegate under a "
+                    "debugger.",
+                    death,
+                    doing != nullptr ? doing : "after the delegate had run")}});
 }
 
 }  // namespace opscope::cli

@@ -35,6 +35,8 @@ int RunProfile(ProfileOptions options, const PythonHost* host);
 struct CheckDelegateOptions {
   ModelOptions run;
   double tolerance = 0.02;
+  // "text" or "json".
+  std::string format = "text";
 };
 
 int RunCheckDelegate(const CheckDelegateOptions& options);

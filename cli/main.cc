@@ -118,6 +118,8 @@ CLI::App* AddCheckDelegate(CLI::App& app, CheckDelegateOptions& options) {
                   "How far outputs may be from the CPU's, relative to the "
                   "largest (0.02)")
       ->check(CLI::Range(0.0, 1e30).description(""));
+  command.add_option("--format", options.format, "What to print (text)")
+      ->check(CLI::IsMember({"text", "json"}));
   return &command;
 }
 

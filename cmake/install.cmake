@@ -17,7 +17,12 @@ foreach(header
 endforeach()
 install(FILES ${PROJECT_SOURCE_DIR}/report/report.fbs
   DESTINATION ${CMAKE_INSTALL_DATADIR}/opscope)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/docs/vendors.md
+  DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# Laid out so that the example builds with this folder on its include path.
+set(example ${CMAKE_INSTALL_DOCDIR}/example/opscope)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/delegates/example DESTINATION ${example}/delegates)
+install(FILES ${PROJECT_SOURCE_DIR}/runtime/layouts.h DESTINATION ${example}/runtime)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/opscope)
 install(TARGETS opscope opscope_static opscope_cxx EXPORT opscope)

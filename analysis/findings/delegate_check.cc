@@ -7,6 +7,7 @@
 
 #include "opscope/analysis/render/format.h"
 #include "opscope/report/series.h"
+#include "opscope/runtime/names.h"
 
 namespace opscope::analysis {
 namespace {
@@ -18,7 +19,7 @@ using report::TallyOf;
 // work is counted twice; outside the other two, the unit is likely wrong.
 constexpr double kMaxRatio = 1.1;
 constexpr double kMaxRatioOfRightUnit = 20;
-constexpr double kMinRatioOfRightUnit = 0.005;
+constexpr double kMinRatioOfRightUnit = 0.15;
 // Whole microseconds say nothing about a shorter run.
 constexpr double kMinRunNs = 200'000;
 
@@ -40,6 +41,9 @@ class Check {
       CheckNodes(partition);
       CheckTime(partition);
     }
+    // One that failed may not have come to its reports.
+    if (problems_.empty()) CheckWork();
+    CheckRegistration();
     return std::move(problems_);
   }
 
@@ -48,6 +52,40 @@ class Check {
     constexpr int kMaxOfOneKind = 3;
     if (++counts_[kind] <= kMaxOfOneKind)
       problems_.push_back({kind, std::move(text)});
+  }
+
+  void CheckRegistration() {
+    const auto any = [&](auto holds) {
+      return std::any_of(
+          summary_.partitions.begin(), summary_.partitions.end(),
+          [&](const PartitionSummary& each) { return holds(each.partition); });
+    };
+    if (any([](const auto& each) { return !each.bracketed; })) {
+      Add("forbidden flag",
+          "The delegate sets kTfLiteDelegateFlagsPerOperatorProfiling, so the "
+          "runtime does not time its partitions. Leave that flag out; its "
+          "reports still arrive.");
+    }
+    if (any([](const auto& each) {
+          return each.delegate.empty() ||
+                 each.delegate == runtime::kUnnamedDelegate;
+        })) {
+      Add("no name",
+          "Its partitions have no name, so reports cannot tell it from other "
+          "delegates. Set custom_name in their registration.");
+    }
+  }
+
+  void CheckWork() {
+    for (const PartitionSummary& each : summary_.partitions) {
+      const bool has_run =
+          !each.partition.bracketed || TallyOf(each.time.get()).count() > 0;
+      if (!has_run || !each.partition.kernels.empty()) continue;
+      Add("no work",
+          fmt::format("The partition of nodes {} reports no work. Call "
+                      "OpscopeVendorReportWork from its invoke.",
+                      FormatRanges(each.partition.nodes)));
+    }
   }
 
   void CheckLoss(const report::LossT& loss) {
@@ -152,6 +190,8 @@ class Check {
         FormatDuration(reported_ns / runs),
         lane.empty() ? "" : fmt::format(" on the lane \"{}\"", lane));
     const double ratio = reported_ns / measured_ns;
+    double all_lanes_ns = 0;
+    for (const auto& each : lanes) all_lanes_ns += each.second;
     // One preempted run must not make the reports look too short.
     const double fastest_ns = std::min<double>(
         measured_ns / runs,
@@ -160,9 +200,10 @@ class Check {
             0)
             .value_or(0));
     constexpr char kUnits[] =
-        " AddEvent takes microseconds; the kit needs the clock's true rate.";
+        " AddEvent takes microseconds; the kit needs the clock's true rate. If "
+        "both are right, report the rest of the time too.";
     if (ratio > kMaxRatioOfRightUnit ||
-        (reported_ns / runs < kMinRatioOfRightUnit * fastest_ns &&
+        (all_lanes_ns / runs < kMinRatioOfRightUnit * fastest_ns &&
          !has_cycles && fastest_ns >= kMinRunNs)) {
       Add("wrong unit", evidence + kUnits);
     } else if (ratio > kMaxRatio) {

@@ -1,5 +1,5 @@
 import pytest
-from programs import BUILD, FACE, RUNTIMES, error_of, model, opscope, profile
+from programs import BUILD, FACE, RUNTIMES, as_json, error_of, model, opscope, profile
 
 EXAMPLE = BUILD / "lib/libopscope_example_delegate.so"
 FAULTY = BUILD / "lib/libfaulty_delegate.so"
@@ -17,6 +17,7 @@ def faulty(fault):
 # These follow the machine's load, its drivers and the sanitizers' memory.
 UNSTEADY = {"warm_up", "competing_thread", "slow_operator", "slow_unknown"}
 UNSTEADY |= {"waking_from_idle", "wrapper", "process_growth"}
+UNSTEADY |= {"slow_start", "drift", "two_speeds"}
 
 
 def findings(entry):
@@ -96,6 +97,12 @@ def test_no_delegate_is_the_first_thing_said():
     assert text.index("No delegate was applied: all 164 nodes") < text.index("Latency")
 
 
+def test_what_costs_microseconds_is_no_finding():
+    assert findings(profile(model("three"), "--delegate=none", runs=50)) == {}
+    entry = profile(model("mixed"), runs=50)
+    assert entry["audit"]["cpu_nodes"] and findings(entry) == {}
+
+
 def test_xnnpack_in_place_of_an_npu_is_a_fallback():
     entry = profile(FACE, "--expect", "npu")
     assert entry["audit"]["fallback"] is True
@@ -146,8 +153,24 @@ def test_cycles_are_shown_apart_from_time():
 
 def check(fault, status):
     arguments = [FAULTY, model("three"), "--delegate-option", f"fault={fault}"]
-    lines = opscope("check-delegate", *arguments, status=status).stdout.splitlines()
-    return {line.split(":")[0] for line in lines[1:]}
+    output = as_json("check-delegate", *arguments, status=status)
+    text = opscope("check-delegate", *arguments, status=status).stdout
+    kinds = {problem["kind"] for problem in output["problems"]}
+    assert all(f"{kind}: " in text for kind in kinds)
+    assert ("No problem was found" in text) == (not kinds)
+    return kinds
+
+
+def test_check_delegate_lists_what_it_received():
+    arguments = ["check-delegate", EXAMPLE, model("mixed")]
+    received = as_json(*arguments)["received"]
+    assert {each["kind"] for each in received} >= {"work", "setting", "rejection"}
+    computed = [each for each in received if each["detail"] == "worker"]
+    assert [(each["nodes"], each["count"]) for each in computed] == [
+        ([node], 10) for node in (0, 1, 3)
+    ]
+    text = opscope(*arguments).stdout
+    assert all(each["name"] in text for each in received)
 
 
 @pytest.mark.parametrize("version", RUNTIMES)
@@ -157,9 +180,9 @@ def test_the_example_delegate_passes_its_check(version, name):
     assert "No problem" in opscope("check-delegate", *arguments).stdout
 
 
-@pytest.mark.parametrize("fault", ["", "cycles", "silent", "unbracketed"])
+@pytest.mark.parametrize("fault", ["", "cycles"])
 def test_check_delegate_accepts_what_is_right(fault):
-    assert check(fault, 0) == {"No problem was found."}
+    assert check(fault, 0) == set()
 
 
 @pytest.mark.parametrize(
@@ -179,7 +202,16 @@ def test_check_delegate_accepts_what_is_right(fault):
         ("claims_nothing", "did not run"),
         ("prepare_fails", "did not run"),
         ("invoke_fails", "did not run"),
+        ("unbracketed", "forbidden flag"),
+        ("idle", "no work"),
+        ("nameless", "no name"),
+        ("tenth", "wrong unit"),
+        ("aborts", "killed the process"),
+        ("is_killed", "killed the process"),
+        ("exits", "killed the process"),
     ],
 )
 def test_check_delegate_names_each_mistake(fault, problem):
-    assert check(fault, 1) == {problem}
+    found = check(fault, 1)
+    # Some of these delegates report nothing besides.
+    assert problem in found and found <= {problem, "no work"}

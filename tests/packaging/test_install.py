@@ -102,6 +102,15 @@ def test_pkg_config_finds_the_package(prefix, tmp_path, static):
     run(tmp_path / "a.out", env={} if static else {"LD_LIBRARY_PATH": f"{prefix}/lib"})
 
 
+def test_a_vendor_builds_the_installed_example_and_checks_it(prefix, tmp_path):
+    docs = prefix / "share/doc/opscope"
+    assert "check-delegate" in (docs / "vendors.md").read_text()
+    flags = ["-std=c++17", "-shared", "-fPIC", f"-I{prefix}/include", "-Iexample"]
+    sources = docs.glob("example/opscope/delegates/example/*.cc")
+    run("c++", *flags, *sources, "-o", tmp_path / "libexample.so", cwd=docs)
+    run(prefix / "bin/opscope", "check-delegate", tmp_path / "libexample.so", FACE)
+
+
 def test_the_archives_command_profiles_from_any_folder(tmp_path):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path / "made")
     (archive,) = tmp_path.glob("made/opscope-*.tar.gz")

@@ -1,6 +1,7 @@
 // An external delegate for one float ADD at a time, which makes the mistake
 // that its option `fault` names. It is C99, like the vendor kit's users.
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -48,15 +49,19 @@ static void ReportPlainly(void* profiler, uint64_t us) {
 
 static TfLiteStatus Invoke(TfLiteContext* context, TfLiteNode* node) {
   if (Is("invoke_fails")) return kTfLiteError;
+  if (Is("aborts") && context->profiler) abort();
+  if (Is("is_killed")) raise(SIGKILL);
+  if (Is("exits")) _Exit(0);
   OpscopeVendorWork work = {"add",  kOpscopeWorkCompute, "npu", &kFirstNode, 1,
                             NowNs()};
   Add(context, node);
   work.end = NowNs();
   work.ticks_per_second = Is("cycles") ? 0 : 1000000000;
+  if (Is("tenth")) work.ticks_per_second *= 10;
   const int stranger = Is("foreign_node") ? 2 : 9999;
   if (Is("foreign_node") || Is("missing_node")) work.nodes = &stranger;
   if (Is("") || Is("cycles") || Is("twice") || Is("unbracketed") ||
-      work.nodes == &stranger) {
+      Is("tenth") || Is("nameless") || work.nodes == &stranger) {
     OpscopeVendorReportWork(context->profiler, &work);
   }
   if (Is("twice")) {
@@ -75,7 +80,7 @@ static TfLiteStatus Prepare(TfLiteContext* context, TfLiteDelegate* delegate) {
   }
   TfLiteRegistration registration = {0};
   registration.invoke = Invoke;
-  registration.custom_name = "FaultyNpu";
+  registration.custom_name = Is("nameless") ? NULL : "FaultyNpu";
   int nodes[2] = {Is("claims_nothing") ? 0 : 1, kFirstNode};
   return context->ReplaceNodeSubsetsWithDelegateKernels(
       context, registration, (TfLiteIntArray*)nodes, delegate);
