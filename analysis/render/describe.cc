@@ -98,8 +98,7 @@ std::string DescribeInputShapes(const report::PlanT& plan) {
 }
 
 std::string DescribeThreads(const report::PlanT& plan) {
-  const std::string own =
-      plan.threads > 0 ? FormatCount(plan.threads, "thread") : "";
+  std::string own = plan.threads > 0 ? FormatCount(plan.threads, "thread") : "";
   if (plan.xnnpack_threads <= 0 || plan.xnnpack_threads == plan.threads)
     return own;
   return own.empty()
