@@ -36,6 +36,7 @@ double Median(std::vector<double> values) {
 }
 
 // Each frame gets `calls` pairs in a row, as it would from so many stages.
+template <typename Work = opscope::ScopedWork>
 double Measure(const char* title, opscope::Stage stage, int calls) {
   static std::atomic<int64_t> next_frames{0};
   std::vector<double> floors;
@@ -50,7 +51,7 @@ double Measure(const char* title, opscope::Stage stage, int calls) {
     int64_t frame = next_frames += kPairs;
     int call = 0;
     pairs.push_back(NsEach([&] {
-      const opscope::ScopedWork work(stage, frame);
+      const Work work(stage, frame);
       if (++call < calls) return;
       call = 0;
       ++frame;
@@ -69,6 +70,9 @@ int main() try {
   const opscope::Stage stage = pipeline.AddStage("measured");
   const double ratio = std::max(Measure("A new frame each time", stage, 1),
                                 Measure("Four pairs per frame", stage, 4));
+
+  // No target: a token also passes through a table.
+  Measure<opscope::WorkToken>("With a token", stage, 1);
 
   std::atomic<bool> is_done{false};
   std::thread rival([&, other = pipeline.AddStage("rival")] {

@@ -250,19 +250,35 @@ OpscopeStatus OpscopePipelineFlushTraceFiles(OpscopePipeline* pipeline) {
 }
 
 void OpscopeStageBegin(OpscopeStage* stage, int64_t frame) {
-  if (stage != nullptr) Marks::Begin(Unwrap(stage), TraceKind::Begin, frame);
+  if (stage != nullptr) Marks::Begin(Unwrap(stage), frame);
 }
 
 void OpscopeStageBeginOpen(OpscopeStage* stage) {
-  if (stage != nullptr) Marks::Begin(Unwrap(stage), TraceKind::OpenBegin, 0);
+  if (stage != nullptr) Marks::BeginPhase(Unwrap(stage), TraceKind::OpenBegin);
 }
 
 void OpscopeStageBeginClose(OpscopeStage* stage) {
-  if (stage != nullptr) Marks::Begin(Unwrap(stage), TraceKind::CloseBegin, 0);
+  if (stage != nullptr) Marks::BeginPhase(Unwrap(stage), TraceKind::CloseBegin);
 }
 
 void OpscopeStageEnd(OpscopeStage* stage) {
   if (stage != nullptr) Marks::End(Unwrap(stage));
+}
+
+uint64_t OpscopeStageBeginToken(OpscopeStage* stage, int64_t frame) {
+  return stage != nullptr ? Marks::BeginToken(Unwrap(stage), frame) : 0;
+}
+
+void OpscopeStageEndToken(OpscopeStage* stage, uint64_t token) {
+  if (stage != nullptr) Marks::EndToken(Unwrap(stage), token);
+}
+
+void OpscopeStageEnterToken(OpscopeStage* stage, uint64_t token) {
+  if (stage != nullptr) Marks::EnterToken(Unwrap(stage), token);
+}
+
+void OpscopeStageLeaveToken(OpscopeStage* stage, uint64_t token) {
+  if (stage != nullptr) Marks::LeaveToken(Unwrap(stage), token);
 }
 
 void OpscopeStreamEmit(OpscopeStream* stream, int64_t frame) {

@@ -8,7 +8,9 @@
 //
 // The rules of <opscope/c/opscope.h> hold. Marks may come from any thread; they
 // take no lock, allocate nothing, and do no I/O. A frame is a number of the
-// app's choice, such as a timestamp, that it does not use again.
+// app's choice, such as a timestamp or a buffer's index. The number starts a
+// new frame once the old one was delivered or dropped, its open work has ended,
+// and the stage or stream that first marked it does so again.
 
 #ifndef OPSCOPE_C_PIPELINE_H_
 #define OPSCOPE_C_PIPELINE_H_
@@ -28,11 +30,13 @@ OPSCOPE_EXPORT void OpscopePipelineOptionsDelete(
     OpscopePipelineOptions* options);
 
 // How many of the latest events to keep, at 34 bytes each: from 0, for only
-// statistics, to 500,000. Default: 20,000.
+// statistics, to 500,000. As many operators are kept besides, up to 20,000.
+// Default: 20,000.
 OPSCOPE_EXPORT OpscopeStatus OpscopePipelineOptionsSetEventCapacity(
     OpscopePipelineOptions* options, int32_t events);
 
-// Nanoseconds from the app's own clock, called on any thread that marks.
+// Nanoseconds from the app's own clock, called on any thread that marks or
+// takes a report.
 // Inferences then do not nest. Null, the default, is the cycle counter.
 OPSCOPE_EXPORT OpscopeStatus OpscopePipelineOptionsSetClock(
     OpscopePipelineOptions* options, uint64_t (*now)(void* data), void* data);
@@ -127,14 +131,27 @@ OpscopePipelineFlushTraceFiles(OpscopePipeline* pipeline);
 // Marks -----------------------------------------------------------------------
 
 // Work begins and ends on one thread, and nests up to 8 deep. Beginning a stage
-// that is open on this thread abandons its earlier work.
+// that is open on this thread abandons its earlier work, and neither is timed.
 OPSCOPE_EXPORT void OpscopeStageBegin(OpscopeStage* stage, int64_t frame);
 OPSCOPE_EXPORT void OpscopeStageBeginOpen(OpscopeStage* stage);
 OPSCOPE_EXPORT void OpscopeStageBeginClose(OpscopeStage* stage);
 OPSCOPE_EXPORT void OpscopeStageEnd(OpscopeStage* stage);
 
+// Work that any thread may end, as a coroutine's or a callback's. A pipeline
+// holds 256 tokens; past that, one that is open gives way, and its end is a
+// loss. Pass a token only with the stage that gave it, and from one thread at a
+// time.
+OPSCOPE_EXPORT uint64_t OpscopeStageBeginToken(OpscopeStage* stage,
+                                               int64_t frame);
+OPSCOPE_EXPORT void OpscopeStageEndToken(OpscopeStage* stage, uint64_t token);
+// Between these it is this thread's innermost work, for packets, inferences and
+// nested work. Leave before the coroutine suspends; ending it here leaves too.
+OPSCOPE_EXPORT void OpscopeStageEnterToken(OpscopeStage* stage, uint64_t token);
+OPSCOPE_EXPORT void OpscopeStageLeaveToken(OpscopeStage* stage, uint64_t token);
+
 // An output and an input of this thread's innermost work. Emit before handing
-// the packet over; outside any work, that is where the frame comes from.
+// the packet over; outside any work, that is where the frame comes from. Work
+// may consume a packet of another frame, which adds nothing to its own latency.
 OPSCOPE_EXPORT void OpscopeStreamEmit(OpscopeStream* stream, int64_t frame);
 OPSCOPE_EXPORT void OpscopeStreamConsume(OpscopeStream* stream, int64_t frame);
 
@@ -145,8 +162,9 @@ OPSCOPE_EXPORT void OpscopeStreamQueue(OpscopeStream* stream, int64_t frame,
 OPSCOPE_EXPORT void OpscopeStageSetThrottled(OpscopeStage* stage,
                                              int throttled);
 
-// A frame's two ends. All work on a dropped frame so far counts as wasted. A
-// pipeline tells 31 reasons and lanes apart, by their first 63 bytes.
+// A frame's two ends. All work on a dropped frame counts as wasted, unless it
+// is delivered all the same: then the drop was one branch's skip. A pipeline
+// tells 31 reasons and lanes apart, by their first 63 bytes.
 OPSCOPE_EXPORT void OpscopeStageDrop(OpscopeStage* stage, int64_t frame,
                                      const char* reason);
 OPSCOPE_EXPORT void OpscopePipelineDeliver(OpscopePipeline* pipeline,

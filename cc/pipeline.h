@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "opscope/c/pipeline.h"
 #include "opscope/cc/monitor.h"
@@ -91,6 +92,26 @@ class ScopedWork {
 
  private:
   OpscopeStage* stage_;
+};
+
+// A stage's work on a frame that may move between threads. It ends with End, or
+// else when it is destroyed.
+class WorkToken {
+ public:
+  WorkToken(Stage stage, int64_t frame)
+      : stage_(stage.get()), token_(OpscopeStageBeginToken(stage_, frame)) {}
+  WorkToken(WorkToken&& other) noexcept
+      : stage_(std::exchange(other.stage_, nullptr)), token_(other.token_) {}
+  WorkToken& operator=(WorkToken&&) = delete;
+  ~WorkToken() { End(); }
+
+  void Enter() const { OpscopeStageEnterToken(stage_, token_); }
+  void Leave() const { OpscopeStageLeaveToken(stage_, token_); }
+  void End() { OpscopeStageEndToken(std::exchange(stage_, nullptr), token_); }
+
+ private:
+  OpscopeStage* stage_;
+  uint64_t token_;
 };
 
 class Pipeline {

@@ -24,7 +24,7 @@ opscope_sources(sources runtime report platform profiling profiling/pipeline
 set(hot ${sources})
 list(FILTER hot INCLUDE REGEX "/(monitor/(attachment|call_marks|crumb|inference[a-z_]*|\
 [a-z]+_recorder|slow_inference_detector)|profiling/(event_[a-z]+|flight_recorder|plan_stats|\
-series_table|root_profiler|pipeline/(event_ring|work|shared_series|tables))|\
+series_table|root_profiler|pipeline/(event_ring|frame_table|work|shared_series|tables))|\
 delegates/(input_shapes|intercept/[a-z_]+|memory_plan|subgraph_profiler)|platform/clock|\
 report/hash)\\.cc$")
 set(cold ${sources})

@@ -60,7 +60,7 @@ void PipelineReporter::StartAnewInChild() try {
   platform::Renew(bookmark_, abandon);
   bookmark_ = pipeline_.EndOfEvents();
   report::ReportT parents;
-  pipeline_.ReadStatistics(/*reset=*/true, parents);
+  pipeline_.ReadStatistics(/*reset=*/true, /*for_app=*/false, parents);
 } catch (const std::bad_alloc&) {
   pipeline_.Pause();  // It would add to its parent's figures.
 }
@@ -93,9 +93,10 @@ bool PipelineReporter::DeliverWithModels(size_t next, bool reset,
 
 bool PipelineReporter::ReadUnread(Reader reader, bool reset,
                                   const report::Deliver& deliver) {
-  if (reset) pipeline_.ReadStatistics(/*reset=*/true, taken_);
+  const bool for_app = reader == Reader::kApp;
+  if (reset) pipeline_.ReadStatistics(/*reset=*/true, for_app, taken_);
   report::ReportT parts = report::CopyOf(taken_);
-  if (!reset) pipeline_.ReadStatistics(/*reset=*/false, parts);
+  if (!reset) pipeline_.ReadStatistics(/*reset=*/false, for_app, parts);
   report::ReportT live;
   report::MergeReport(parts, live);
   // However often delivery fails, it holds one sum.

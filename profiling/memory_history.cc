@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "opscope/platform/system.h"
+#include "opscope/profiling/clocks.h"
 
 namespace opscope::profiling {
 
@@ -82,6 +83,7 @@ report::MemoryHistoryT MemoryHistory::Read() {
   history.start_unix_ns = start_unix_ns_;
   history.first_inference_ns = first_inference_ns_;
   history.end_ns = Now();
+  report::Ensure(history.clocks) = ReadClocks();
   history.usage.assign(usage_.begin(), usage_.begin() + usage_size_);
   history.process = process_.Read();
   history.dynamic = dynamic_.Read();

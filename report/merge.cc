@@ -114,6 +114,7 @@ void MergeStage(StageT& from, StageT& into) {
       [](const DropT& drop, DropT& sum) {
         sum.count += drop.count;
         sum.wasted_ns += drop.wasted_ns;
+        sum.skipped += drop.skipped;
       });
 }
 
@@ -122,10 +123,14 @@ void MergeStream(const StreamT& from, StreamT& into) {
   into.consumed += from.consumed;
   into.max_depth = std::max(into.max_depth, from.max_depth);
   MergeSeries(from.latency.get(), into.latency);
+  MergeSeries(from.age.get(), into.age);
 }
 
 // A pipeline's lists of names only ever grow.
 void MergeCapture(CaptureT& from, CaptureT& into) {
+  if (from.clocks &&
+      (!into.clocks || from.clocks->own_ns > into.clocks->own_ns))
+    into.clocks = std::move(from.clocks);
   if (from.streams.size() > into.streams.size())
     into.back_edges = std::move(from.back_edges);
   for (const auto names :

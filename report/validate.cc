@@ -111,7 +111,9 @@ bool IsSound(const TimelineT& timeline, size_t steps) {
 bool IsSound(const PipelineT& pipeline) {
   return IsSound(pipeline.end_to_end) &&
          All(pipeline.streams,
-             [](const StreamT& s) { return IsSound(s.latency); }) &&
+             [](const StreamT& s) {
+               return IsSound(s.latency) && IsSound(s.age);
+             }) &&
          All(pipeline.stages, [](const StageT& s) {
            return IsSound(s.run) && IsSound(s.input) && IsSound(s.output) &&
                   IsSound(s.tasks) && IsSound(s.open) && IsSound(s.close);

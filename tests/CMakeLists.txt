@@ -55,6 +55,9 @@ target_include_directories(compiled_model_app PRIVATE ${opscope_include})
 add_executable(everything_app programs/everything_app.cc)
 target_link_libraries(everything_app PRIVATE test_support)
 
+add_executable(fan_out programs/fan_out.cc)
+target_link_libraries(fan_out PRIVATE opscope::opscope)
+
 add_executable(monitor_only programs/monitor_only.c)
 target_link_libraries(monitor_only PRIVATE opscope_static)
 target_link_options(monitor_only PRIVATE LINKER:--gc-sections)

@@ -1,8 +1,9 @@
 #include "opscope/analysis/trace/frames.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
+
+#include "opscope/analysis/trace/dependencies.h"
 
 namespace opscope::analysis {
 namespace {
@@ -11,81 +12,99 @@ using report::TraceKind;
 
 uint64_t Since(uint64_t from, uint64_t to) { return to > from ? to - from : 0; }
 
-// The work among `candidates` that ran last before `ns`, and is not `visited`.
-std::optional<size_t> LastBefore(const Replay& replay,
-                                 const std::vector<size_t>& candidates,
-                                 uint64_t ns, const std::set<size_t>& visited) {
-  for (auto at = candidates.rbegin(); at != candidates.rend(); ++at) {
-    if (replay.works[*at].start_ns <= ns && visited.count(*at) == 0) return *at;
-  }
-  return std::nullopt;
-}
-
-// Goes back from the frame's end, always through the input that came last.
-// Where streams are not marked, it goes to the frame's work before.
-void TracePath(const Replay& replay, const std::vector<size_t>& works,
-               Frame& frame) {
+// Goes back from the frame's end, always to what was needed last.
+void TracePath(const Replay& replay, const Dependencies& dependencies,
+               std::optional<Cause> cause, Frame& frame) {
   constexpr size_t kMaxSteps = 256;
+  if (!cause || !cause->work) return;
   std::vector<PathStep>& path = frame.critical_path;
-  std::set<size_t> visited;
-  uint64_t until = frame.last_ns;
-  std::optional<size_t> next = LastBefore(replay, works, until, visited);
-  while (next && path.size() < kMaxSteps && visited.insert(*next).second) {
-    const Work& work = replay.works[*next];
-    const uint64_t end = std::min(work.finish_ns.value_or(until), until);
-    if (path.empty() && end < until && frame.is_delivered)
-      path.push_back({"(delivery)"});
-    if (!path.empty()) path.back().wait_ns += until - end;
-    const Work::Input* last = nullptr;
-    for (const Work::Input& input : work.inputs) {
-      if (input.emitted_ns &&
-          (last == nullptr || input.emitted_ns > last->emitted_ns))
-        last = &input;
-    }
+  if (frame.is_delivered && cause->ns < frame.last_ns)
+    path.push_back({"(delivery)", frame.last_ns - cause->ns});
+  const uint64_t first_ns = frame.first_ns;
+  uint64_t reached_ns = cause->ns;
+  std::set<std::pair<size_t, uint64_t>> visited;
+  while (cause && cause->work && path.size() < kMaxSteps &&
+         visited.emplace(*cause->work, cause->ns).second) {
+    const Work& work = replay.works[*cause->work];
+    const uint64_t end = std::max(cause->ns, first_ns);
+    // It only made the frame, whose latency starts there.
+    if (work.start_ns < first_ns && end == first_ns && !path.empty()) break;
+    cause = dependencies.OfWork(*cause->work, end);
+    reached_ns = std::clamp(cause ? cause->ns : first_ns, first_ns, end);
     // Work that began before its input came was waiting until then.
-    const uint64_t start = std::min(
-        std::max(work.start_ns, last != nullptr ? *last->emitted_ns : 0), end);
-    until = last != nullptr ? std::min(*last->emitted_ns, start) : start;
-    path.push_back({replay.StageName(work.stage), start - until, end - start});
-    next = last != nullptr ? last->producer
-                           : LastBefore(replay, works, until, visited);
+    const uint64_t start = std::clamp(work.start_ns, reached_ns, end);
+    if (cause && !cause->work) reached_ns = first_ns;
+    path.push_back(
+        {replay.StageName(work.stage) +
+             (work.is_task() ? " on " + replay.Label(work.lane) : ""),
+         start - reached_ns, end - start});
   }
   std::reverse(path.begin(), path.end());
-  frame.is_whole = frame.latency_ns == Since(until, frame.last_ns);
+  frame.is_whole = !(cause && cause->is_lost) &&
+                   frame.latency_ns == Since(reached_ns, frame.last_ns);
+}
+
+// Nested work counts once.
+uint64_t TimeWorked(const Replay& replay, const std::vector<size_t>& works) {
+  uint64_t ns = 0;
+  for (const size_t each : works) {
+    const Work& work = replay.works[each];
+    const bool is_nested =
+        work.parent && replay.works[*work.parent].life == work.life &&
+        replay.works[*work.parent].finish_ns >= work.finish_ns;
+    if (!is_nested) ns += Since(work.start_ns, work.finish_ns.value_or(0));
+  }
+  return ns;
+}
+
+// Nothing if it was only consumed.
+std::optional<Frame> FrameOf(const Replay& replay,
+                             const Dependencies& dependencies) {
+  std::optional<Frame> frame;
+  std::optional<size_t> last;
+  for (const size_t i : dependencies.events()) {
+    const report::TraceEvent& event = replay.events[i];
+    if (event.kind() == TraceKind::Consume) continue;
+    const uint64_t start_ns = event.kind() == TraceKind::End
+                                  ? Since(event.value(), event.ns())
+                                  : event.ns();
+    if (!frame) frame = Frame{event.frame(), start_ns, event.ns()};
+    if (event.kind() != TraceKind::TaskBegin)
+      frame->first_ns = std::min(frame->first_ns, start_ns);
+    if (frame->is_delivered) continue;
+    if (event.kind() == TraceKind::Deliver) {
+      frame->is_delivered = true;
+      frame->drop.clear();
+      if (event.value() >= 0) frame->latency_ns = event.value();
+    } else if (event.kind() == TraceKind::Drop && frame->drop.empty()) {
+      frame->drop =
+          replay.StageName(event.stage()) + ": " + replay.Label(event.other());
+      frame->wasted_ns = event.value();
+    } else if (event.kind() != TraceKind::End || !frame->drop.empty()) {
+      continue;
+    }
+    last = i;
+  }
+  if (!frame || !last) return frame;
+  frame->last_ns = std::max(replay.events[*last].ns(), frame->first_ns);
+  frame->wasted_ns = frame->drop.empty()
+                         ? 0
+                         : std::max(frame->wasted_ns,
+                                    TimeWorked(replay, dependencies.works()));
+  TracePath(replay, dependencies,
+            replay.work_of[*last] ? Cause{frame->last_ns, replay.work_of[*last]}
+                                  : dependencies.OfEvent(*last),
+            *frame);
+  return frame;
 }
 
 }  // namespace
 
 std::vector<Frame> FramesOf(const Replay& replay) {
-  std::map<int64_t, Frame> by_id;
-  for (const report::TraceEvent& event : replay.events) {
-    if (!HasFrame(event) || event.kind() > TraceKind::Deliver) continue;
-    Frame& frame =
-        by_id.try_emplace(event.frame(), Frame{event.frame(), event.ns()})
-            .first->second;
-    if (frame.is_delivered) continue;
-    if (event.kind() == TraceKind::Deliver) {
-      frame.is_delivered = true;
-      if (event.value() >= 0) frame.latency_ns = event.value();
-    } else if (event.kind() == TraceKind::Drop) {
-      frame.drop =
-          replay.StageName(event.stage()) + ": " + replay.Label(event.other());
-      frame.wasted_ns += event.value();
-    } else if (event.kind() != TraceKind::End || !frame.drop.empty()) {
-      continue;
-    }
-    frame.last_ns = event.ns();
-  }
-  std::map<int64_t, std::vector<size_t>> works;
-  for (size_t i = 0; i < replay.works.size(); ++i) {
-    if (replay.works[i].kind == TraceKind::Begin)
-      works[replay.works[i].frame].push_back(i);
-  }
   std::vector<Frame> frames;
-  for (auto& [id, frame] : by_id) {
-    frame.last_ns = std::max(frame.last_ns, frame.first_ns);
-    TracePath(replay, works[id], frame);
-    frames.push_back(std::move(frame));
+  for (const Dependencies& each : Dependencies::OfEachFrame(replay)) {
+    if (std::optional<Frame> frame = FrameOf(replay, each))
+      frames.push_back(*std::move(frame));
   }
   std::stable_sort(
       frames.begin(), frames.end(),

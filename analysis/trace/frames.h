@@ -13,6 +13,7 @@
 namespace opscope::analysis {
 
 struct PathStep {
+  // "detect", or for its task "detect on GPU".
   std::string stage;
   // Before the stage started, and then until it handed the frame on.
   uint64_t wait_ns = 0;
@@ -22,10 +23,11 @@ struct PathStep {
 struct Frame {
   int64_t id = 0;
   uint64_t first_ns = 0;
-  // Its delivery, or else its last drop or work.
+  // Its delivery, or else its drop or last work.
   uint64_t last_ns = 0;
   bool is_delivered = false;
-  // "limiter: too many in flight"; empty if it was not dropped.
+  // "limiter: too many in flight"; empty unless it was dropped and not
+  // delivered.
   std::string drop;
   uint64_t wasted_ns = 0;
   // As the pipeline measured it at delivery.

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "opscope/analysis/findings/diagnosis.h"
+#include "opscope/analysis/trace/arrows.h"
 #include "opscope/analysis/trace/perfetto_writer.h"
 #include "opscope/analysis/trace/replay.h"
 
@@ -45,10 +46,15 @@ class Exporter {
   std::string Run() && {
     for (const auto& pipeline : report_.pipelines) {
       for (const auto& capture : pipeline->captures)
+        NoteClocks(capture->clocks.get());
+    }
+    for (const auto& model : report_.models) NoteClocks(ClocksOf(*model));
+    for (const auto& pipeline : report_.pipelines) {
+      for (const auto& capture : pipeline->captures)
         AddCapture(pipeline->name, Replay(*capture));
     }
     for (const ModelSummary& summary : Summarize(report_)) AddModel(summary);
-    return std::move(writer_).Finish();
+    return std::move(writer_).Finish(clocks_);
   }
 
  private:
@@ -57,6 +63,37 @@ class Exporter {
                       Function add) {
     const auto known = tracks.find(key);
     return known != tracks.end() ? known->second : tracks[key] = add();
+  }
+
+  // Null for a sum of launches, whose inferences may be any process's.
+  const report::ClocksT* ClocksOf(const report::ModelT& model) const {
+    return model.memory && report_.launch != 0 ? model.memory->clocks.get()
+                                               : nullptr;
+  }
+
+  void NoteClocks(const report::ClocksT* clocks) {
+    if (clocks != nullptr &&
+        (clocks_ == nullptr || clocks->unix_ns > clocks_->unix_ns))
+      clocks_ = clocks;
+  }
+
+  // What follows is of this process, and has times on its clock.
+  void EnterProcess(uint64_t launch, const report::ClocksT* clocks,
+                    const std::string& name) {
+    // A real process is left the name that a system trace gives it.
+    process_ = Cached(processes_, std::pair(launch, clocks != nullptr), [&] {
+      return clocks != nullptr ? writer_.AddProcess("", clocks->process_id)
+                               : writer_.AddProcess(name, std::nullopt);
+    });
+    group_ = writer_.AddTrack(process_, name);
+    named_.clear();
+    // Other launches are placed by the date, as the machine may have restarted.
+    writer_.SetShift(clocks_ == nullptr  ? 0
+                     : clocks == nullptr ? clocks_->boot_ns - clocks_->unix_ns
+                     : clocks->process_id == clocks_->process_id
+                         ? clocks->boot_ns - clocks->own_ns
+                         : clocks->unix_ns - clocks->own_ns + clocks_->boot_ns -
+                               clocks_->unix_ns);
   }
 
   Track ThreadTrack(const Replay& replay, uint32_t id) {
@@ -71,10 +108,10 @@ class Exporter {
   }
 
   Track NamedTrack(const std::string& name, bool is_counter) {
-    return Cached(named_, std::pair(process_, name), [&] {
-      return is_counter ? writer_.AddCounter(process_, name,
+    return Cached(named_, std::pair(is_counter, name), [&] {
+      return is_counter ? writer_.AddCounter(group_, name,
                                              PerfettoWriter::Unit::kCount)
-                        : writer_.AddTrack(process_, name);
+                        : writer_.AddTrack(group_, name);
     });
   }
 
@@ -90,19 +127,21 @@ class Exporter {
   }
 
   void AddCapture(const std::string& name, const Replay& replay) {
-    process_ = Cached(processes_, replay.capture.launch,
-                      [&] { return writer_.AddProcess(name); });
-    std::map<int64_t, uint64_t> flows;
-    const auto of_frame = [&](Slice slice, int64_t frame) {
+    EnterProcess(replay.capture.launch, replay.capture.clocks.get(), name);
+    Arrows arrows(replay, last_arrow_);
+    const auto of_frame = [&](Slice slice, int64_t frame, Arrows::Ends& ends) {
+      slice.notes.emplace_back("pipeline", name);
       slice.notes.emplace_back("frame", std::to_string(frame));
-      slice.flow = flows.try_emplace(frame, ++last_flow_).first->second;
+      slice.arrows_out = std::move(ends.out);
+      slice.arrows_in = std::move(ends.in);
       return slice;
     };
     uint64_t end_ns = 0;
     for (const report::TraceEvent& event : replay.events)
       end_ns = std::max(end_ns, event.ns());
-    for (const Work& work : replay.works) {
-      const bool is_task = work.kind == TraceKind::TaskBegin;
+    for (size_t i = 0; i < replay.works.size(); ++i) {
+      const Work& work = replay.works[i];
+      const bool is_task = work.is_task();
       Slice slice = {replay.StageName(work.stage), is_task ? "task" : "stage",
                      work.start_ns,
                      work.finish_ns.value_or(end_ns) - work.start_ns};
@@ -112,10 +151,12 @@ class Exporter {
         slice.name +=
             work.kind == TraceKind::OpenBegin ? " (open)" : " (close)";
       } else {
-        slice = of_frame(std::move(slice), work.frame);
+        slice = of_frame(std::move(slice), work.frame, arrows.of_works[i]);
       }
       writer_.Add(is_task ? NamedTrack(replay.Label(work.lane), false)
-                          : ThreadTrack(replay, work.thread),
+                  : work.has_token
+                      ? NamedTrack(replay.StageName(work.stage), false)
+                      : ThreadTrack(replay, work.thread),
                   std::move(slice));
     }
     for (const NestedInference& inference : replay.inferences) {
@@ -126,11 +167,12 @@ class Exporter {
            "inference", inference.start_ns, inference.ns},
           namer.Resolve(inference.spans));
     }
-    for (const report::TraceEvent& event : replay.events) {
+    for (size_t i = 0; i < replay.events.size(); ++i) {
+      const report::TraceEvent& event = replay.events[i];
       const auto instant = [&](std::string text) {
-        writer_.Add(
-            ThreadTrack(replay, event.thread()),
-            of_frame({std::move(text), "frame", event.ns()}, event.frame()));
+        writer_.Add(ThreadTrack(replay, event.thread()),
+                    of_frame({std::move(text), "frame", event.ns()},
+                             event.frame(), arrows.of_events[i]));
       };
       const auto count = [&](const std::string& counter) {
         writer_.AddValue(NamedTrack(counter, true), event.ns(), event.value());
@@ -138,8 +180,10 @@ class Exporter {
       if (event.kind() == TraceKind::Drop)
         instant("dropped: " + replay.Label(event.other()));
       if (event.kind() == TraceKind::Deliver) instant("delivered");
-      if (event.kind() == TraceKind::Emit && event.stage() == 0)
+      if (event.kind() == TraceKind::Emit && !replay.work_of[i])
         instant("emitted on " + replay.StreamName(event.other()));
+      if (event.kind() == TraceKind::Consume && arrows.of_events.count(i) > 0)
+        instant("consumed from " + replay.StreamName(event.other()));
       if (event.kind() == TraceKind::Queue)
         count(replay.StreamName(event.other()) + " depth");
       if (event.kind() == TraceKind::Throttle)
@@ -148,8 +192,7 @@ class Exporter {
   }
 
   void AddModel(const ModelSummary& summary) {
-    const Track process = writer_.AddProcess(summary.model->name);
-    std::map<std::string, Track> tracks;
+    EnterProcess(report_.launch, ClocksOf(*summary.model), summary.model->name);
     for (const KeptInference& kept : KeptInferencesOf(summary)) {
       const report::TimelineT& timeline = *kept.timeline;
       const std::string why = NameOf(timeline.kept);
@@ -158,17 +201,15 @@ class Exporter {
       if (!kept.cause.empty()) slice.notes.emplace_back("cause", kept.cause);
       if (!kept.detail.empty()) slice.notes.emplace_back("detail", kept.detail);
       if (timeline.is_partial) slice.notes.emplace_back("operators", "in part");
-      AddInference(
-          writer_,
-          Cached(tracks, why, [&] { return writer_.AddTrack(process, why); }),
-          std::move(slice), kept.slices);
+      AddInference(writer_, NamedTrack(why, false), std::move(slice),
+                   kept.slices);
     }
     const report::MemoryHistoryT* history = summary.model->memory.get();
     if (history == nullptr) return;
     for (const auto* curve : {&history->process, &history->dynamic}) {
       if (curve->empty()) continue;
       const Track counter = writer_.AddCounter(
-          process,
+          group_,
           curve == &history->process ? "process memory" : "dynamic tensors",
           PerfettoWriter::Unit::kBytes);
       for (const report::MemorySample& sample : *curve) {
@@ -181,10 +222,14 @@ class Exporter {
   const report::ReportT& report_;
   PerfettoWriter writer_;
   Track process_ = 0;
-  uint64_t last_flow_ = 0;
-  std::map<uint64_t, Track> processes_;
+  // The latest, or null.
+  const report::ClocksT* clocks_ = nullptr;
+  // Holds the tracks of one pipeline or model.
+  Track group_ = 0;
+  uint64_t last_arrow_ = 0;
+  std::map<std::pair<uint64_t, bool>, Track> processes_;
   std::map<std::pair<Track, uint32_t>, Track> threads_;
-  std::map<std::pair<Track, std::string>, Track> named_;
+  std::map<std::pair<bool, std::string>, Track> named_;
   std::map<uint64_t, OperatorNamer> namers_;
 };
 

@@ -13,11 +13,15 @@ using protozero::pbf_writer;
 // Field numbers and values from Perfetto's trace.proto.
 enum Trace : uint8_t { kPacket = 1 };
 enum Packet : uint8_t {
+  kClockSnapshot = 6,
   kTimestamp = 8,
   kSequence = 10,
   kTrackEvent = 11,
   kTrackDescriptor = 60
 };
+enum Snapshot : uint8_t { kClock = 1 };
+enum Clock : uint8_t { kClockId = 1, kClockNs = 2 };
+enum BuiltinClock : uint8_t { kRealTime = 1, kMonotonic = 3, kBoot = 6 };
 enum Descriptor : uint8_t {
   kUuid = 1,
   kTrackName = 2,
@@ -35,15 +39,27 @@ enum TrackEvent : uint8_t {
   kCategory = 22,
   kName = 23,
   kValue = 30,
-  kFlow = 47
+  kFlow = 47,
+  kTerminatingFlow = 48
 };
 enum Annotation : uint8_t { kText = 6, kKey = 10 };
 enum Type : uint8_t { kBegin = 1, kEnd = 2, kInstant = 3, kCounterValue = 4 };
 
-// Above every real one, since Perfetto takes a thread with its process's id for
-// the main thread.
-int32_t PidOf(size_t process) {
-  return static_cast<int32_t>(5'000'000 + process);
+// Above every real one.
+constexpr int32_t kFirstMadeUpPid = 5'000'000;
+
+void WriteClocks(const report::ClocksT& clocks, std::string& trace) {
+  pbf_writer root(trace);
+  pbf_writer packet(root, kPacket);
+  packet.add_uint32(kSequence, 1);
+  pbf_writer snapshot(packet, kClockSnapshot);
+  for (const auto& [id, ns] : {std::pair(kBoot, clocks.boot_ns),
+                               {kMonotonic, clocks.monotonic_ns},
+                               {kRealTime, clocks.unix_ns}}) {
+    pbf_writer clock(snapshot, kClock);
+    clock.add_uint32(kClockId, id);
+    clock.add_uint64(kClockNs, ns);
+  }
 }
 
 uint64_t EndOf(const PerfettoWriter::Slice& slice) {
@@ -60,8 +76,11 @@ struct PerfettoWriter::Event {
   int64_t value;
 };
 
-PerfettoWriter::Track PerfettoWriter::AddProcess(const std::string& name) {
+PerfettoWriter::Track PerfettoWriter::AddProcess(const std::string& name,
+                                                 std::optional<int32_t> id) {
   tracks_.push_back({ValidUtf8(name)});
+  tracks_.back().process_id =
+      id.value_or(kFirstMadeUpPid + static_cast<int32_t>(tracks_.size()));
   return tracks_.size() - 1;
 }
 
@@ -137,9 +156,10 @@ void PerfettoWriter::WriteTrack(Track track, std::string& trace) const {
   descriptor.add_uint64(kUuid, track + 1);
   if (!info.parent || info.thread) {
     pbf_writer owner(descriptor, info.thread ? kThread : kProcess);
-    owner.add_int32(kPid, PidOf(info.parent.value_or(track)));
+    owner.add_int32(kPid, tracks_[info.parent.value_or(track)].process_id);
     if (info.thread) owner.add_int64(kTid, *info.thread);
-    owner.add_string(info.thread ? kThreadName : kProcessName, info.name);
+    if (!info.name.empty())
+      owner.add_string(info.thread ? kThreadName : kProcessName, info.name);
     return;
   }
   descriptor.add_uint64(kParent, *info.parent + 1);
@@ -149,19 +169,21 @@ void PerfettoWriter::WriteTrack(Track track, std::string& trace) const {
         .add_enum(kUnit, static_cast<int32_t>(*info.unit));
 }
 
-std::string PerfettoWriter::Finish() && {
+std::string PerfettoWriter::Finish(const report::ClocksT* clocks) && {
   std::vector<Event> events;
   for (Track track = 0; track < tracks_.size(); ++track)
     AddEvents(track, events);
   std::stable_sort(events.begin(), events.end(),
                    [](const Event& a, const Event& b) { return a.ns < b.ns; });
   std::string trace;
+  if (clocks != nullptr) WriteClocks(*clocks, trace);
   for (Track track = 0; track < tracks_.size(); ++track)
     WriteTrack(track, trace);
   pbf_writer root(trace);
   for (const Event& event : events) {
     pbf_writer packet(root, kPacket);
-    packet.add_uint64(kTimestamp, event.ns - events[0].ns);
+    packet.add_uint64(kTimestamp,
+                      clocks != nullptr ? event.ns : event.ns - events[0].ns);
     packet.add_uint32(kSequence, 1);
     pbf_writer body(packet, kTrackEvent);
     body.add_enum(kType, event.type);
@@ -170,7 +192,10 @@ std::string PerfettoWriter::Finish() && {
     if (event.slice == nullptr) continue;
     body.add_string(kName, ValidUtf8(event.slice->name));
     body.add_string(kCategory, event.slice->category);
-    if (event.slice->flow != 0) body.add_fixed64(kFlow, event.slice->flow);
+    for (const uint64_t arrow : event.slice->arrows_out)
+      body.add_fixed64(kFlow, arrow);
+    for (const uint64_t arrow : event.slice->arrows_in)
+      body.add_fixed64(kTerminatingFlow, arrow);
     for (const auto& [key, text] : event.slice->notes) {
       pbf_writer annotation(body, kAnnotation);
       annotation.add_string(kKey, key);

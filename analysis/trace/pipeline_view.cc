@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "opscope/analysis/findings/findings.h"
 #include "opscope/analysis/render/describe.h"
@@ -50,12 +51,13 @@ CriticalPath CriticalPathOf(const PipelineT& pipeline) {
     for (const Frame& frame : FramesOf(Replay(*capture))) {
       if (!frame.is_whole) continue;
       ++path.frames;
+      std::set<std::string> stages;
       for (const PathStep& step : frame.critical_path) {
         auto sum =
             std::find_if(path.steps.begin(), path.steps.end(),
                          [&](const auto& s) { return s.stage == step.stage; });
         if (sum == path.steps.end()) sum = path.steps.insert(sum, {step.stage});
-        ++sum->frames;
+        sum->frames += stages.insert(step.stage).second ? 1 : 0;
         sum->wait_ns += static_cast<double>(step.wait_ns);
         sum->run_ns += static_cast<double>(step.run_ns);
       }
@@ -70,13 +72,15 @@ CriticalPath CriticalPathOf(const PipelineT& pipeline) {
 }
 
 struct Totals {
+  // With its tasks.
   uint64_t run_ns = 0;
   uint64_t dropped = 0;
   uint64_t wasted_ns = 0;
 };
 
 Totals TotalsOf(const StageT& stage) {
-  Totals totals = {TallyOf(stage.run.get()).total()};
+  Totals totals = {TallyOf(stage.run.get()).total() +
+                   TallyOf(stage.tasks.get()).total()};
   for (const auto& drop : stage.drops) {
     totals.dropped += drop->count;
     totals.wasted_ns += drop->wasted_ns;
@@ -94,18 +98,34 @@ Totals TotalsOf(const PipelineT& pipeline) {
   return all;
 }
 
+std::optional<Finding> FindQueueing(const CriticalPath& path) {
+  constexpr double kLeastNamedShare = 0.1;
+  std::vector<CriticalPath::Step> steps = path.steps;
+  std::stable_sort(
+      steps.begin(), steps.end(),
+      [](const auto& a, const auto& b) { return a.wait_ns > b.wait_ns; });
+  double wait_ns = 0;
+  for (const CriticalPath::Step& step : steps) wait_ns += step.wait_ns;
+  if (wait_ns < std::max(kNotableNs, kNotableShare * path.ns))
+    return std::nullopt;
+  std::vector<std::string> longest;
+  for (const CriticalPath::Step& step : steps) {
+    if (longest.empty() || step.wait_ns >= kLeastNamedShare * wait_ns)
+      longest.push_back(
+          fmt::format("{} for {}", FormatDuration(step.wait_ns), step.stage));
+  }
+  return Finding{
+      "queueing",
+      fmt::format("Frames spend {} of their way waiting: {}.",
+                  FormatShare(wait_ns / path.ns), fmt::join(longest, ", ")),
+      wait_ns / path.ns};
+}
+
 std::vector<Finding> FindingsOf(const PipelineT& pipeline,
                                 const CriticalPath& path) {
   std::vector<Finding> findings;
-  for (const CriticalPath::Step& step : path.steps) {
-    if (step.wait_ns < std::max(kNotableNs, kNotableShare * path.ns)) continue;
-    findings.push_back(
-        {"queueing",
-         fmt::format("Frames wait {} for {}, which is {} of their way.",
-                     FormatDuration(step.wait_ns), step.stage,
-                     FormatShare(step.wait_ns / path.ns)),
-         step.wait_ns / path.ns});
-  }
+  if (std::optional<Finding> queueing = FindQueueing(path))
+    findings.push_back(*std::move(queueing));
   for (const auto& stage : pipeline.stages) {
     const std::optional<double> run_ns = MeanOf(stage->run);
     if (stage->inferences == 0 || !run_ns) continue;
@@ -164,7 +184,8 @@ Row StageRow(const PipelineT& pipeline, const StageT& stage, uint64_t all_ns) {
       Median(stage.output, 0.99),
       IfAny(stage.inferences, DurationCell(Divide(stage.inference_ns, calls))),
       Median(stage.tasks),
-      IfAny(stage.throttles, DurationCell(stage.throttled_ns)),
+      IfAny(stage.throttles + stage.throttled_ns,
+            DurationCell(stage.throttled_ns)),
       Median(stage.open),
       Median(stage.close)};
 }
@@ -196,6 +217,7 @@ Json StageJson(const PipelineT& pipeline, const StageT& stage) {
       {"drops", ArrayOf(stage.drops, [](const auto& drop) {
          return Json{{"reason", drop->reason},
                      {"count", drop->count},
+                     {"skipped", drop->skipped},
                      {"wasted_ns", drop->wasted_ns}};
        })}};
 }
@@ -236,26 +258,29 @@ void ShowPipeline(const report::ReportT& report, const PipelineT& pipeline,
       });
   document.TopSection(
       "Streams",
-      {"stream", ">emitted", ">consumed", ">wait p50", ">wait p99", ">deepest",
-       ""},
+      {"stream", ">emitted", ">consumed", ">wait p50", ">wait p99", ">age p50",
+       ">deepest", ""},
       pipeline.streams, [](const auto& stream) {
         return Row{stream->name,
                    CountCell(stream->emitted),
                    CountCell(stream->consumed),
                    Median(stream->latency),
                    Median(stream->latency, 0.99),
+                   Median(stream->age),
                    IfAny(stream->max_depth, CountCell(stream->max_depth)),
                    stream->is_back_edge ? "back edge" : ""};
       });
   std::vector<Row> drops;
   for (const auto& stage : pipeline.stages) {
     for (const auto& drop : stage->drops) {
-      drops.push_back({stage->name, CountCell(drop->count),
-                       DurationCell(drop->wasted_ns), drop->reason});
+      drops.push_back(
+          {stage->name, CountCell(drop->count), DurationCell(drop->wasted_ns),
+           IfAny(drop->skipped, CountCell(drop->skipped)), drop->reason});
     }
   }
-  document.TopSection("Drops", {"stage", ">frames", ">wasted", "reason"}, drops,
-                      [](const Row& row) { return row; });
+  document.TopSection(
+      "Drops", {"stage", ">frames", ">wasted", ">only skipped", "reason"},
+      drops, [](const Row& row) { return row; });
   std::vector<std::string> notes;
   if (pipeline.stages.empty() && !pipeline.captures.empty()) {
     notes.emplace_back(
@@ -289,7 +314,8 @@ Json PipelineJson(const PipelineT& pipeline) {
                                 {"emitted", stream->emitted},
                                 {"consumed", stream->consumed},
                                 {"max_depth", stream->max_depth},
-                                {"latency", SeriesJson(stream->latency)}};
+                                {"latency", SeriesJson(stream->latency)},
+                                {"age", SeriesJson(stream->age)}};
                           })},
       {"critical_path", ArrayOf(path.steps,
                                 [](const CriticalPath::Step& step) {

@@ -22,17 +22,18 @@ struct NestedInference {
   std::vector<report::Span> spans;
 };
 
+// A packet, as its consumer got it.
+struct Input {
+  uint8_t stream = 0;
+  int64_t frame = 0;
+  // Among the replay's events: its Consume, and its Emit. The second is unknown
+  // for a back edge, or if it is not in the capture.
+  size_t consumption = 0;
+  std::optional<size_t> emission;
+};
+
 // One call of a stage, or one task on a lane.
 struct Work {
-  struct Input {
-    uint8_t stream = 0;
-    int64_t frame = 0;
-    // Unknown for a back edge, or if the emission is not in the capture.
-    std::optional<uint64_t> emitted_ns;
-    // Null also for a packet from outside any work.
-    std::optional<size_t> producer;
-  };
-
   // Of its beginning.
   report::TraceKind kind = report::TraceKind::Begin;
   uint8_t stage = 0;
@@ -42,9 +43,14 @@ struct Work {
   // An end tells its start, if the beginning was overwritten.
   uint64_t start_ns = 0;
   std::optional<uint64_t> finish_ns;
+  // Its frame's number in the replay; none for opening and closing.
+  std::optional<size_t> life;
+  // The work that it nests in.
+  std::optional<size_t> parent;
+  bool has_token = false;
   std::vector<Input> inputs;
-  // Streams and frames.
-  std::vector<std::pair<uint8_t, int64_t>> outputs;
+
+  bool is_task() const { return kind == report::TraceKind::TaskBegin; }
 };
 
 struct Replay {
@@ -60,7 +66,13 @@ struct Replay {
   std::vector<report::TraceEvent> events;
   // Parallel to them: the work that each begins, ends or belongs to.
   std::vector<std::optional<size_t>> work_of;
+  // And the frame that each is about. Frames are numbered from 0, since an id
+  // may be used again.
+  std::vector<std::optional<size_t>> life_of;
+  size_t lives = 0;
   std::vector<Work> works;
+  // Those that were consumed outside any work.
+  std::vector<Input> loose_inputs;
   std::vector<NestedInference> inferences;
   // The earliest time and the lowest frame; 0 without events.
   uint64_t base_ns = 0;

@@ -81,12 +81,13 @@ void AddToRecord(const Replay& replay, const TraceEvent& event,
                  Relative(replay, event.ns()));
   }
   record.inputs.push_back(packet);
-  for (const Work::Input& input : work.inputs) {
-    if (input.stream == event.other() && input.frame == event.frame() &&
-        input.emitted_ns && *input.emitted_ns <= work.start_ns) {
-      Lower(record.wait_ns,
-            static_cast<int64_t>(work.start_ns - *input.emitted_ns));
-    }
+  for (const Input& input : work.inputs) {
+    if (input.stream != event.other() || input.frame != event.frame() ||
+        !input.emission)
+      continue;
+    const uint64_t emitted_ns = replay.events[*input.emission].ns();
+    if (emitted_ns <= work.start_ns)
+      Lower(record.wait_ns, static_cast<int64_t>(work.start_ns - emitted_ns));
   }
 }
 
@@ -113,7 +114,9 @@ Listing LogView(const Replay& replay, Window window) {
 
 Listing TraceView(const Replay& replay, Window window) {
   std::vector<Record> records;
-  std::map<std::tuple<uint8_t, int64_t, TraceKind, uint8_t>, size_t> numbers;
+  std::map<std::tuple<uint8_t, std::optional<size_t>, TraceKind, uint8_t>,
+           size_t>
+      numbers;
   for (size_t i = 0; i < replay.events.size(); ++i) {
     const TraceEvent& event = replay.events[i];
     const int64_t ns = Relative(replay, event.ns());
@@ -128,7 +131,7 @@ Listing TraceView(const Replay& replay, Window window) {
     }
     const Work& work = replay.works[*replay.work_of[i]];
     const auto [number, added] = numbers.try_emplace(
-        {work.stage, work.frame, work.kind, work.lane}, records.size());
+        {work.stage, work.life, work.kind, work.lane}, records.size());
     if (added) {
       const std::string name = NameOf(work.kind);
       const bool is_work = work.kind == TraceKind::Begin;

@@ -8,12 +8,16 @@
 namespace opscope::profiling {
 
 EventRing::EventRing(size_t events)
-    : size_((events + kChunkEvents - 1) / kChunkEvents),
+    : main_size_((events + kChunkEvents - 1) / kChunkEvents),
+      size_(main_size_ +
+            std::min(main_size_, kMaxOperatorEvents / kChunkEvents)),
       chunks_(new Chunk[size_]()) {}
 
-EventRing::Chunk* EventRing::Claim(Cursor& cursor) {
+EventRing::Chunk* EventRing::Claim(Cursor& cursor, bool for_operators) {
   const uint64_t claim = claims_.fetch_add(1, std::memory_order_relaxed);
-  Chunk& chunk = chunks_[claim % size_];
+  Chunk& chunk = chunks_[for_operators ? main_size_ + operator_turn_++ %
+                                                          (size_ - main_size_)
+                                       : main_turn_++ % main_size_];
   cursor = {&chunk, (claim + 1) << kCountBits};
   const uint64_t recycled =
       CountOf(chunk.state.exchange(cursor.state, std::memory_order_acq_rel));
@@ -50,9 +54,9 @@ void EventRing::ReadChunk(const Chunk& chunk, uint64_t first, uint64_t end,
     }
     if (words[3] >> kCheckShift << kCheckShift != CheckOf(words, state))
       continue;
-    capture.events.emplace_back(words[0], words[1], words[2], state, thread,
-                                words[3] >> 8, words[3],
-                                static_cast<report::TraceKind>(words[3] >> 16));
+    capture.events.emplace_back(
+        words[0], words[1], words[2], state, thread, words[3] >> 8, words[3],
+        static_cast<report::TraceKind>(words[3] >> 16), words[3] >> 24);
   }
 }
 

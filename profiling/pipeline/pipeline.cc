@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "opscope/profiling/clocks.h"
 #include "opscope/profiling/pipeline/work.h"
 #include "opscope/report/counts.h"
 
@@ -11,8 +12,9 @@ namespace {
 
 constexpr std::array<std::string_view,
                      static_cast<size_t>(Pipeline::Loss::kCount)>
-    kPipelineLossNames = {"unbalanced", "too_deep", "unknown_packet",
-                          "interrupted", "operators_delayed"};
+    kPipelineLossNames = {
+        "unbalanced",        "too_deep",  "unknown_packet", "interrupted",
+        "operators_delayed", "ambiguous", "too_many_frames"};
 
 Counter last_pipeline_id{0};
 
@@ -34,6 +36,13 @@ T& AppendNamed(const std::string& name, report::List<T>& list) {
   return report::Append(list, std::move(named));
 }
 
+// What is below zero is left, for a later window to make up.
+uint64_t TakePositive(std::atomic<int64_t>& counter, bool reset) {
+  const int64_t value = std::max<int64_t>(counter, 0);
+  if (reset) counter -= value;
+  return value;
+}
+
 void ReadStage(Stage& stage, bool reset, const std::vector<std::string>& labels,
                report::StageT& into) {
   stage.source_run.Read(reset, into.output, &into.run);
@@ -50,12 +59,15 @@ void ReadStage(Stage& stage, bool reset, const std::vector<std::string>& labels,
   into.throttles = Take(stage.throttles, reset);
   into.throttled_ns = Take(stage.throttled_ns, reset);
   for (size_t i = 0; i < labels.size(); ++i) {
-    if (stage.drops[i].count == 0) continue;
+    Stage::Drops& drops = stage.drops[i];
+    if (drops.count <= 0 && drops.wasted_ns <= 0 && drops.skipped == 0)
+      continue;
     report::DropT named;
     named.reason = labels[i];
     report::DropT& drop = report::Append(into.drops, std::move(named));
-    drop.count = Take(stage.drops[i].count, reset);
-    drop.wasted_ns = Take(stage.drops[i].wasted_ns, reset);
+    drop.count = TakePositive(drops.count, reset);
+    drop.wasted_ns = TakePositive(drops.wasted_ns, reset);
+    drop.skipped = Take(drops.skipped, reset);
   }
 }
 
@@ -74,7 +86,9 @@ Pipeline::~Pipeline() { ++pipeline_generation; }
 
 Stage* Pipeline::AddStage(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  return FindOrAdd(*this, name, kMaxStages, stages_);
+  Stage* stage = FindOrAdd(*this, name, kMaxStages, stages_);
+  if (stage != nullptr) numbered_stages_[stage->number] = stage;
+  return stage;
 }
 
 Stream* Pipeline::AddStream(std::string_view name, bool is_back_edge) {
@@ -91,15 +105,28 @@ void Pipeline::Resume() {
   paused_ = false;
 }
 
+uint64_t Pipeline::ThrottledSoFar(Stage& stage, bool reset) const {
+  uint64_t since = stage.throttled_since;
+  if (since == kNever || paused_) return 0;
+  const uint64_t now = Now();
+  if (reset && !stage.throttled_since.compare_exchange_strong(since, now))
+    return 0;
+  return platform::Elapsed(std::max<uint64_t>(since, resumed_ns_), now);
+}
+
 // Each figure is taken only once it has a place, so a failure loses none.
-void Pipeline::ReadStatistics(bool reset, report::ReportT& report) {
+void Pipeline::ReadStatistics(bool reset, bool for_app,
+                              report::ReportT& report) {
   const std::lock_guard lock(mutex_);
   report::PipelineT& pipeline = AppendNamed(name_, report.pipelines);
   const std::vector<std::string> labels = labels_.Read();
   uint64_t first_ns = kNever;
   uint64_t last_ns = 0;
   for (const auto& stage : stages_) {
-    ReadStage(*stage, reset, labels, AppendNamed(stage->name, pipeline.stages));
+    report::StageT& into = AppendNamed(stage->name, pipeline.stages);
+    ReadStage(*stage, reset, labels, into);
+    if (for_app || options_.clock == nullptr)
+      into.throttled_ns += ThrottledSoFar(*stage, reset);
     first_ns = std::min(first_ns, ~Take(stage->inverted_first_ns, reset));
     last_ns = std::max(last_ns, Take(stage->last_ns, reset));
     pipeline.active_ns = platform::Elapsed(first_ns, last_ns);
@@ -111,6 +138,7 @@ void Pipeline::ReadStatistics(bool reset, report::ReportT& report) {
     into.consumed = Take(stream->consumed, reset);
     into.max_depth = Take(stream->max_depth, reset);
     stream->latency.Read(reset, into.latency);
+    stream->age.Read(reset, into.age);
   }
   end_to_end_.Read(reset, pipeline.end_to_end);
   for (size_t i = 0; i < losses_.size(); ++i) {
@@ -125,6 +153,7 @@ void Pipeline::ReadEvents(EventRing::Bookmark& bookmark,
   pipeline.name = name_;
   report::CaptureT& capture = report::Append(pipeline.captures);
   capture.id = id_;
+  if (options_.clock == nullptr) report::Ensure(capture.clocks) = ReadClocks();
   report::AddLoss("overwritten", ring_.Read(bookmark, capture),
                   pipeline.losses);
   // After the events, so that each has its names.

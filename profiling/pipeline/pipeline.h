@@ -17,6 +17,7 @@
 #include "opscope/platform/clock.h"
 #include "opscope/platform/mutex.h"
 #include "opscope/profiling/pipeline/event_ring.h"
+#include "opscope/profiling/pipeline/open_work.h"
 #include "opscope/profiling/pipeline/shared_series.h"
 #include "opscope/profiling/pipeline/tables.h"
 
@@ -26,8 +27,10 @@ class Pipeline;
 
 struct Stage {
   struct Drops {
-    Counter count{0};
-    Counter wasted_ns{0};
+    // A delivery takes a drop back, so after a reset these may be negative.
+    std::atomic<int64_t> count{0};
+    std::atomic<int64_t> wasted_ns{0};
+    Counter skipped{0};
   };
 
   Stage(Pipeline& pipeline, uint8_t number, std::string_view name)
@@ -36,6 +39,8 @@ struct Stage {
   Pipeline& pipeline;
   const uint8_t number;
   const std::string name;
+  // Ends on a thread where it was not open. Each may have been another's.
+  std::atomic<uint32_t> stray_ends{0};
   // Of its work since the last reset.
   Counter inverted_first_ns{0};
   Counter last_ns{0};
@@ -68,6 +73,7 @@ struct Stream {
   Counter consumed{0};
   Counter max_depth{0};
   SharedSeries latency;
+  SharedSeries age;
   PacketTable packets;
 };
 
@@ -89,6 +95,8 @@ class Pipeline {
     kUnknownPacket,
     kInterrupted,
     kOperators,
+    kAmbiguous,
+    kTooManyFrames,
     kCount
   };
 
@@ -110,14 +118,17 @@ class Pipeline {
   void Pause() { paused_ = true; }
   void Resume();
 
-  // Appends a pipeline to `report`. Open and close times outlast a reset.
-  void ReadStatistics(bool reset, report::ReportT& report);
+  // Appends a pipeline to `report`. Open and close times outlast a reset. The
+  // app's clock is called only `for_app`, since its data may be gone by others.
+  void ReadStatistics(bool reset, bool for_app, report::ReportT& report);
   // Adds a capture of the events after `bookmark`, and their losses.
   void ReadEvents(EventRing::Bookmark& bookmark, report::PipelineT& pipeline);
   EventRing::Bookmark EndOfEvents() const { return ring_.End(); }
 
  private:
   friend class Marks;
+
+  uint64_t ThrottledSoFar(Stage& stage, bool reset) const;
 
   const std::string name_;
   const PipelineOptions options_;
@@ -130,6 +141,9 @@ class Pipeline {
   Counter resumed_ns_{0};
   EventRing ring_;
   FrameTable frames_;
+  TokenTable tokens_;
+  // By number, for marks.
+  std::array<std::atomic<Stage*>, kMaxStages + 1> numbered_stages_{};
   LabelTable labels_;
   // By label: from a lane's clock to ours.
   std::array<Counter, LabelTable::kSize> lane_offsets_{};

@@ -34,7 +34,7 @@ inline void Raise(Counter& counter, uint64_t value) {
 // Durations above 17 minutes share the last bucket.
 class SharedSeries {
  public:
-  void Add(uint64_t ns) {
+  [[gnu::always_inline]] void Add(uint64_t ns) {
     const auto bucket =
         static_cast<uint32_t>(report::BucketIndex(ns) - kFirstBucket);
     Count(counts_[ns == 0 ? 0 : std::min(bucket, kBuckets - 1)]);

@@ -11,6 +11,7 @@ void PacketTable::Add(int64_t frame, Packet packet) {
   slot.frame.store(frame, std::memory_order_release);
   slot.emitted_ns.store(packet.emitted_ns, std::memory_order_release);
   slot.origin_ns.store(packet.origin_ns, std::memory_order_release);
+  slot.life.store(packet.life, std::memory_order_release);
   slot.number.store(number, std::memory_order_release);
 }
 
@@ -24,7 +25,8 @@ std::optional<Packet> PacketTable::Find(int64_t frame) const {
       continue;
     }
     const Packet packet = {slot.emitted_ns.load(std::memory_order_acquire),
-                           slot.origin_ns.load(std::memory_order_acquire)};
+                           slot.origin_ns.load(std::memory_order_acquire),
+                           slot.life.load(std::memory_order_acquire)};
     if (slot.number.load(std::memory_order_relaxed) == number) return packet;
   }
   return std::nullopt;

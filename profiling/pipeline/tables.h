@@ -22,6 +22,8 @@ inline constexpr uint64_t kNever = UINT64_MAX;
 struct Packet {
   uint64_t emitted_ns = 0;
   uint64_t origin_ns = kNever;
+  // Its frame's.
+  uint8_t life = 0;
 };
 
 // One stream's latest packets.
@@ -40,60 +42,11 @@ class PacketTable {
     std::atomic<int64_t> frame{0};
     Counter emitted_ns{0};
     Counter origin_ns{0};
+    std::atomic<uint8_t> life{0};
   };
 
   Counter added_{0};
   std::array<Slot, kSize> slots_;
-};
-
-// The frames in flight.
-class FrameTable {
- public:
-  struct Frame {
-    std::atomic<int64_t> id{0};
-    // When it was first marked; kNever for a free entry.
-    Counter first_ns{kNever};
-    Counter work_ns{0};
-  };
-
-  Frame* Find(int64_t id) {
-    for (Frame& frame : SetOf(id).frames) {
-      if (frame.id.load(std::memory_order_acquire) == id &&
-          frame.first_ns.load(std::memory_order_relaxed) != kNever) {
-        return &frame;
-      }
-    }
-    return nullptr;
-  }
-
-  // Notes that the frame existed at `ns`, and has had `work_ns` more work.
-  void Note(int64_t id, uint64_t ns, uint64_t work_ns) {
-    if (Frame* known = Find(id)) {
-      if (ns < known->first_ns.load(std::memory_order_relaxed)) {
-        known->first_ns.store(ns, std::memory_order_relaxed);
-      }
-      return Count(known->work_ns, work_ns);
-    }
-    Set& set = SetOf(id);
-    const uint64_t turn = set.turn.load(std::memory_order_relaxed);
-    set.turn.store(turn + 1, std::memory_order_relaxed);
-    Frame& oldest = set.frames[turn % set.frames.size()];
-    oldest.first_ns.store(ns, std::memory_order_relaxed);
-    oldest.work_ns.store(work_ns, std::memory_order_relaxed);
-    oldest.id.store(id, std::memory_order_release);
-  }
-
- private:
-  struct alignas(64) Set {
-    Counter turn{0};
-    std::array<Frame, 4> frames;
-  };
-
-  Set& SetOf(int64_t id) {
-    return sets_[static_cast<uint64_t>(id) * 0x9e3779b97f4a7c15 >> 56];
-  }
-
-  std::array<Set, 256> sets_;
 };
 
 // Reasons for drops, and lanes.

@@ -7,29 +7,34 @@ namespace opscope::profiling {
 
 using report::TraceKind;
 
-struct Marks::Work {
-  // To be compared, not followed, unless its pipeline is known to be alive.
-  Stage* stage;
-  uint64_t pipeline_id;
-  uint64_t generation;
-  int64_t frame;
-  uint64_t start_ns;
-  // The earliest among its inputs.
-  uint64_t origin_ns;
-  // Spent in work nested inside it, or already counted as wasted.
-  uint64_t credited_ns;
-  // The start of the inference whose operators are awaited, or 0.
-  uint64_t inference_ticks;
-  TraceKind kind;
-  bool has_inputs;
-  // False if it began in a pause.
-  bool is_recorded;
-};
+namespace {
+
+// Another thread may have ended it. Its pipeline must be alive.
+bool MayHaveEnded(const OpenWork& work) {
+  return work.token == 0 && work.stray_ends != work.stage->stray_ends.load(
+                                                   std::memory_order_relaxed);
+}
+
+// Or the compiler works the address out again at every use.
+template <typename T>
+T& Pinned(T& object) {
+  T* address = &object;
+  asm("" : "+r"(address));
+  return *address;
+}
+
+bool IsOnFrame(const OpenWork* work, int64_t frame) {
+  return work != nullptr && work->kind == TraceKind::Begin &&
+         work->frame == frame;
+}
+
+}  // namespace
 
 struct Marks::Thread {
   struct Place {
     uint64_t pipeline_id;
     EventRing::Cursor cursor;
+    EventRing::Cursor operator_cursor;
   };
 
   uint32_t depth;
@@ -37,158 +42,301 @@ struct Marks::Thread {
   uint32_t too_deep;
   std::array<Place, 4> places;
   std::array<Work, 8> open;
+
+  // Its place on the stack, from 1; or 0. Without a token, the innermost.
+  uint32_t Find(const Stage& stage, uint64_t token) const {
+    uint32_t place = depth;
+    while (place > 0 &&
+           (open[place - 1].stage != &stage || open[place - 1].token != token ||
+            open[place - 1].pipeline_id != stage.pipeline.id_))
+      --place;
+    return place;
+  }
+
+  // Work may end out of order; the rest stays open. The result is valid until
+  // the stack grows.
+  const Work& Remove(uint32_t place) {
+    if (place < depth)
+      std::rotate(&open[place - 1], &open[place], open.data() + depth);
+    return open[--depth];
+  }
 };
 
 Marks::Thread& Marks::ThisThread() {
   thread_local Thread storage = {};
-  Thread* thread = &storage;
-  asm("" : "+r"(thread));  // Or the compiler looks the address up at every use.
-  return *thread;
+  return Pinned(storage);
 }
 
-inline void Marks::Record(Thread& thread, Pipeline& pipeline, TraceKind kind,
-                          uint8_t stage, uint8_t other, uint64_t ns,
-                          int64_t frame, int64_t value) {
+[[gnu::always_inline]] inline void Marks::Record(
+    Thread& thread, Pipeline& pipeline, TraceKind kind, uint8_t stage,
+    uint8_t other, uint8_t life, uint64_t ns, int64_t frame, int64_t value) {
   if ((pipeline.mask_.load(std::memory_order_relaxed) >>
            static_cast<int>(kind) &
        1) == 0)
     return;
   Thread::Place& place = thread.places[pipeline.id_ % thread.places.size()];
-  if (place.pipeline_id != pipeline.id_) place = {pipeline.id_, {}};
-  pipeline.ring_.Write(place.cursor, kind, stage, other, ns, frame, value);
+  if (place.pipeline_id != pipeline.id_) place = {pipeline.id_, {}, {}};
+  pipeline.ring_.Write(
+      kind == TraceKind::Operator ? place.operator_cursor : place.cursor, kind,
+      stage, other, life, ns, frame, value);
 }
 
-inline void Marks::AddSpan(Pipeline& pipeline, SharedSeries& series,
-                           uint64_t from_ns, uint64_t to_ns) {
+void Marks::AddSpan(Pipeline& pipeline, SharedSeries& series, uint64_t from_ns,
+                    uint64_t to_ns) {
   if (from_ns > to_ns) return;  // Unknown, or not yet there.
   if (from_ns < pipeline.resumed_ns_.load(std::memory_order_relaxed))
     return Lose(pipeline, Loss::kInterrupted);
   series.Add(to_ns - from_ns);
 }
 
-Marks::Work* Marks::InnermostWork(Thread& thread, const Pipeline& pipeline) {
-  for (uint32_t i = thread.depth; i-- > 0;) {
-    if (thread.open[i].pipeline_id == pipeline.id_) return &thread.open[i];
+inline Marks::Work* Marks::InnermostWork(Thread& thread, uint32_t depth,
+                                         const Pipeline& pipeline) {
+  for (uint32_t i = depth; i-- > 0;) {
+    if (thread.open[i].pipeline_id == pipeline.id_ &&
+        !MayHaveEnded(thread.open[i]))
+      return &thread.open[i];
   }
   return nullptr;
 }
 
-void Marks::Begin(Stage& stage, TraceKind kind, int64_t frame) {
+Stage::Drops& Marks::DropsOf(Pipeline& pipeline, FrameTable::Dropper dropper) {
+  return pipeline.numbered_stages_[dropper >> 8]
+      .load()
+      ->drops[(dropper & 0xff) - 1];
+}
+
+[[gnu::always_inline]] inline void Marks::AddWork(Pipeline& pipeline,
+                                                  FrameTable::Ref entry,
+                                                  int64_t frame, uint64_t ns,
+                                                  bool closes) {
+  if (const auto dropper = FrameTable::AddWork(entry, frame, ns, closes))
+    DropsOf(pipeline, dropper).wasted_ns += static_cast<int64_t>(ns);
+}
+
+inline bool Marks::HasRoom(Thread& thread, Pipeline& pipeline) {
+  if (thread.depth < thread.open.size()) return true;
+  if (thread.open[0].generation != pipeline_generation) {
+    thread.depth = 0;
+    return true;
+  }
+  Lose(pipeline, Loss::kTooDeep);
+  return false;
+}
+
+// Work that an early return left open would otherwise fill the stack.
+[[gnu::noinline]] bool Marks::AbandonOpenWork(Thread& thread, Stage& stage) {
+  const uint32_t place = thread.Find(stage, 0);
+  if (place == 0) return false;
+  Pipeline& pipeline = stage.pipeline;
+  // Then its loss is counted, and what is above it did not begin inside it.
+  const bool has_ended = MayHaveEnded(thread.open[place - 1]);
+  for (uint32_t i = has_ended ? place : thread.depth; i >= place; --i) {
+    if (thread.open[i - 1].token != 0) continue;
+    const Work& work = thread.Remove(i);
+    if (work.pipeline_id == pipeline.id_)
+      AddWork(pipeline, work.entry, work.frame, 0, /*closes=*/true);
+  }
+  if (has_ended) return false;
+  Lose(pipeline, Loss::kUnbalanced);
+  thread.too_deep = 0;
+  return true;
+}
+
+[[gnu::always_inline]] inline void Marks::Start(Stage& stage, TraceKind kind,
+                                                int64_t frame, Work& work) {
+  Pipeline& pipeline = stage.pipeline;
+  work.stage = &stage;
+  work.pipeline_id = pipeline.id_;
+  work.generation = pipeline_generation.load(std::memory_order_relaxed);
+  work.frame = frame;
+  work.origin_ns = kNever;
+  work.nested_ns = work.inference_ticks = work.token = 0;
+  work.stray_ends = stage.stray_ends.load(std::memory_order_relaxed);
+  work.kind = kind;
+  work.has_inputs = work.is_ambiguous = false;
+  work.is_recorded = !pipeline.paused_.load(std::memory_order_relaxed);
+  const bool has_frame = work.is_recorded && kind == TraceKind::Begin;
+  const uint64_t now = work.start_ns = work.is_recorded ? pipeline.Now() : 0;
+  work.entry = has_frame ? pipeline.frames_.Mark(frame, stage.number, now,
+                                                 /*opens_work=*/true)
+                         : FrameTable::Ref{};
+}
+
+[[gnu::cold]] void Marks::FinishUncounted(Thread& thread, const Work& work) {
+  Stage& stage = *work.stage;
+  Pipeline& pipeline = stage.pipeline;
+  if (work.is_ambiguous) Lose(pipeline, Loss::kAmbiguous);
+  AddWork(pipeline, work.entry, work.frame, 0, /*closes=*/true);
+  if (work.kind == TraceKind::Begin || !work.is_recorded || work.is_ambiguous ||
+      pipeline.paused_)
+    return;
+  const uint64_t now = std::max(pipeline.Now(), work.start_ns);
+  const uint64_t ns = now - work.start_ns;
+  const bool opens = work.kind == TraceKind::OpenBegin;
+  Record(thread, pipeline, opens ? TraceKind::OpenEnd : TraceKind::CloseEnd,
+         stage.number, 0, 0, now, 0, static_cast<int64_t>(ns));
+  (opens ? stage.open_ns : stage.close_ns) = ns;
+}
+
+[[gnu::always_inline]] inline uint64_t Marks::Finish(Thread& thread,
+                                                     Stage& stage,
+                                                     const Work& work) {
+  Pipeline& pipeline = stage.pipeline;
+  if (work.kind != TraceKind::Begin || !work.is_recorded || work.is_ambiguous ||
+      pipeline.paused_.load(std::memory_order_relaxed)) {
+    FinishUncounted(thread, work);
+    return 0;
+  }
+  const uint64_t start_ns = work.start_ns;
+  const uint64_t now = std::max(pipeline.Now(), start_ns);
+  const uint64_t ns = now - start_ns;
+  if (work.inference_ticks != 0) Lose(pipeline, Loss::kOperators);
+  const bool spans_pause =
+      start_ns < pipeline.resumed_ns_.load(std::memory_order_relaxed);
+  if (spans_pause) {
+    Lose(pipeline, Loss::kInterrupted);
+  } else {
+    (work.has_inputs ? stage.run : stage.source_run).Add(ns);
+  }
+  AddWork(pipeline, work.entry, work.frame,
+          spans_pause ? 0 : platform::Elapsed(work.nested_ns, ns),
+          /*closes=*/true);
+  Record(thread, pipeline, TraceKind::End, stage.number, 0, work.entry.life,
+         now, work.frame, static_cast<int64_t>(ns));
+  if (work.has_inputs) {
+    AddSpan(pipeline, stage.input, work.origin_ns, start_ns);
+    AddSpan(pipeline, stage.output, work.origin_ns, now);
+  }
+  Raise(stage.inverted_first_ns, ~start_ns);
+  stage.last_ns.store(now, std::memory_order_relaxed);
+  return ns;
+}
+
+[[gnu::always_inline]] inline void Marks::Push(Stage& stage, TraceKind kind,
+                                               int64_t frame) {
   Thread& thread = ThisThread();
   Pipeline& pipeline = stage.pipeline;
-  const uint64_t generation =
-      pipeline_generation.load(std::memory_order_relaxed);
-  // Work that an early return left open would otherwise fill the stack.
-  for (uint32_t i = 0; i < thread.depth; ++i) {
-    if (thread.open[i].stage != &stage) continue;
-    Lose(pipeline, Loss::kUnbalanced);
-    thread.depth = i;
-    thread.too_deep = 0;
+  const bool is_ambiguous = thread.depth > 0 && AbandonOpenWork(thread, stage);
+  if (!HasRoom(thread, pipeline)) {
+    ++thread.too_deep;
+    return;
   }
-  if (thread.depth == thread.open.size()) {
-    if (thread.open[0].generation == generation) {
-      ++thread.too_deep;
-      return Lose(pipeline, Loss::kTooDeep);
-    }
-    thread.depth = 0;
-  }
-  const bool is_recorded = !pipeline.paused_.load(std::memory_order_relaxed);
-  const uint64_t now = is_recorded ? pipeline.Now() : 0;
-  thread.open[thread.depth++] = {&stage, pipeline.id_, generation, frame,
-                                 now,    kNever,       0,          0,
-                                 kind,   false,        is_recorded};
-  if (is_recorded)
-    Record(thread, pipeline, kind, stage.number, 0, now, frame, 0);
+  const Work* outer = InnermostWork(thread, thread.depth, pipeline);
+  Work& work = Pinned(thread.open[thread.depth++]);
+  Start(stage, kind, frame, work);
+  work.is_ambiguous = is_ambiguous;
+  if (work.is_recorded)
+    Record(thread, pipeline, kind, stage.number, 0, work.entry.life,
+           work.start_ns, frame, outer != nullptr ? outer->stage->number : 0);
 }
+
+void Marks::Begin(Stage& stage, int64_t frame) {
+  Push(stage, TraceKind::Begin, frame);
+}
+
+void Marks::BeginPhase(Stage& stage, TraceKind kind) { Push(stage, kind, 0); }
 
 void Marks::End(Stage& stage) {
   Thread& thread = ThisThread();
   Pipeline& pipeline = stage.pipeline;
-  uint32_t depth = thread.depth;
-  while (depth > 0 && (thread.open[depth - 1].stage != &stage ||
-                       thread.open[depth - 1].pipeline_id != pipeline.id_)) {
-    --depth;
-  }
-  if (depth == 0 && thread.too_deep > 0) {
+  const uint32_t place = thread.Find(stage, 0);
+  if (place == 0 && thread.too_deep > 0) {
     --thread.too_deep;
     return;
   }
-  if (depth == 0) return Lose(pipeline, Loss::kUnbalanced);
-  // Work may end out of order; the rest stays open.
-  if (depth < thread.depth) {
-    Work* const open = thread.open.data();
-    std::rotate(open + depth - 1, open + depth, open + thread.depth);
+  if (place == 0) {
+    ++stage.stray_ends;
+    return Lose(pipeline, Loss::kUnbalanced);
   }
-  if (thread.open[--thread.depth].is_recorded &&
-      !pipeline.paused_.load(std::memory_order_relaxed)) {
-    Finish(thread, pipeline.Now());
-  }
+  const uint64_t ns = Finish(thread, stage, Pinned(thread.Remove(place)));
+  if (Work* outer = InnermostWork(thread, place - 1, pipeline))
+    outer->nested_ns += ns;
 }
 
-// For the work that has just left the stack.
-inline void Marks::Finish(Thread& thread, uint64_t now) {
-  const Work& work = thread.open[thread.depth];
-  Stage& stage = *work.stage;
+uint64_t Marks::BeginToken(Stage& stage, int64_t frame) {
   Pipeline& pipeline = stage.pipeline;
-  now = std::max(now, work.start_ns);
-  const uint64_t ns = now - work.start_ns;
-  Record(thread, pipeline,
-         static_cast<TraceKind>(static_cast<int>(work.kind) + 1), stage.number,
-         0, now, work.frame, static_cast<int64_t>(ns));
-  if (work.kind != TraceKind::Begin) {
-    (work.kind == TraceKind::OpenBegin ? stage.open_ns : stage.close_ns) = ns;
-    return;
-  }
-  if (work.inference_ticks != 0) Lose(pipeline, Loss::kOperators);
-  AddSpan(pipeline, work.has_inputs ? stage.run : stage.source_run,
-          work.start_ns, now);
-  if (work.has_inputs) {
-    AddSpan(pipeline, stage.input, work.origin_ns, work.start_ns);
-    AddSpan(pipeline, stage.output, work.origin_ns, now);
-  }
-  Raise(stage.inverted_first_ns, ~work.start_ns);
-  stage.last_ns.store(now, std::memory_order_relaxed);
-  pipeline.frames_.Note(work.frame, work.start_ns,
-                        platform::Elapsed(work.credited_ns, ns));
-  if (Work* outer = InnermostWork(thread, pipeline)) outer->credited_ns += ns;
+  Work work = {};
+  Start(stage, TraceKind::Begin, frame, work);
+  pipeline.tokens_.Add(work);
+  if (work.is_recorded)
+    Record(ThisThread(), pipeline, TraceKind::Begin, stage.number, 0,
+           work.entry.life, work.start_ns, frame, -1);
+  return work.token;
+}
+
+void Marks::EnterToken(Stage& stage, uint64_t token) {
+  Thread& thread = ThisThread();
+  Pipeline& pipeline = stage.pipeline;
+  if (!HasRoom(thread, pipeline)) return;
+  const std::optional<Work> work = pipeline.tokens_.Take(token);
+  if (!work) return Lose(pipeline, Loss::kUnbalanced);
+  thread.open[thread.depth] = *work;
+  thread.open[thread.depth++].generation = pipeline_generation;
+}
+
+void Marks::LeaveToken(Stage& stage, uint64_t token) {
+  Thread& thread = ThisThread();
+  if (const uint32_t place = token != 0 ? thread.Find(stage, token) : 0)
+    stage.pipeline.tokens_.PutBack(thread.Remove(place));
+}
+
+void Marks::EndToken(Stage& stage, uint64_t token) {
+  Pipeline& pipeline = stage.pipeline;
+  LeaveToken(stage, token);
+  const std::optional<Work> work = pipeline.tokens_.Take(token);
+  if (!work) return Lose(pipeline, Loss::kUnbalanced);
+  pipeline.tokens_.Free(token);
+  Finish(ThisThread(), *work->stage, *work);
 }
 
 void Marks::Emit(Stream& stream, int64_t frame) {
   Pipeline& pipeline = stream.pipeline;
   if (pipeline.paused_) return;
   Thread& thread = ThisThread();
-  const Work* work = InnermostWork(thread, pipeline);
+  const Work* work = InnermostWork(thread, thread.depth, pipeline);
   const uint64_t now = pipeline.Now();
-  const uint64_t origin = work == nullptr      ? now
-                          : !work->is_recorded ? kNever
-                          : work->has_inputs   ? work->origin_ns
-                                               : work->start_ns;
   Count(stream.emitted);
+  FrameTable::Ref entry = {};
   if (!stream.is_back_edge) {
-    stream.packets.Add(frame, {now, origin});
-    if (origin != kNever) pipeline.frames_.Note(frame, origin, 0);
+    const bool is_own = IsOnFrame(work, frame);
+    entry = is_own ? work->entry
+                   : pipeline.frames_.Mark(frame,
+                                           FrameTable::kStream + stream.number,
+                                           now, /*opens_work=*/false);
+    const uint64_t first_ns = is_own ? now : FrameTable::FirstNsOf(entry);
+    // A frame that was there before this mark keeps its own origin.
+    const uint64_t origin = work == nullptr || first_ns != now ? first_ns
+                            : !work->is_recorded               ? kNever
+                            : work->has_inputs                 ? work->origin_ns
+                                                               : work->start_ns;
+    stream.packets.Add(frame, {now, origin, entry.life});
   }
   Record(thread, pipeline, TraceKind::Emit,
-         work != nullptr ? work->stage->number : 0, stream.number, now, frame,
-         work != nullptr ? work->frame : frame);
+         work != nullptr ? work->stage->number : 0, stream.number, entry.life,
+         now, frame, work != nullptr ? work->frame : frame);
 }
 
 void Marks::Consume(Stream& stream, int64_t frame) {
   Pipeline& pipeline = stream.pipeline;
   if (pipeline.paused_) return;
   Thread& thread = ThisThread();
-  Work* work = InnermostWork(thread, pipeline);
+  Work* work = InnermostWork(thread, thread.depth, pipeline);
   if (work != nullptr && !work->is_recorded) return;
   const uint64_t now = pipeline.Now();
   Count(stream.consumed);
+  const std::optional<Packet> packet = stream.packets.Find(frame);
   Record(thread, pipeline, TraceKind::Consume,
-         work != nullptr ? work->stage->number : 0, stream.number, now, frame,
+         work != nullptr ? work->stage->number : 0, stream.number,
+         packet ? packet->life : 0, now, frame,
          work != nullptr ? work->frame : frame);
   // A stream on which nothing was ever emitted comes from outside the pipeline.
-  if (stream.is_back_edge || stream.packets.empty()) return;
-  if (work != nullptr) work->has_inputs = true;
-  const std::optional<Packet> packet = stream.packets.Find(frame);
+  if (stream.packets.empty()) return;
+  const bool is_reused =
+      work != nullptr && work->kind == TraceKind::Begin &&
+      (work->frame != frame || (packet && packet->life != work->entry.life));
+  if (work != nullptr && !is_reused) work->has_inputs = true;
   if (!packet) return Lose(pipeline, Loss::kUnknownPacket);
+  if (is_reused) return AddSpan(pipeline, stream.age, packet->emitted_ns, now);
   AddSpan(pipeline, stream.latency, packet->emitted_ns,
           work != nullptr ? work->start_ns : now);
   if (work != nullptr)
@@ -199,7 +347,7 @@ void Marks::Queue(Stream& stream, int64_t frame, uint32_t depth) {
   Pipeline& pipeline = stream.pipeline;
   if (pipeline.paused_) return;
   Raise(stream.max_depth, depth);
-  Record(ThisThread(), pipeline, TraceKind::Queue, 0, stream.number,
+  Record(ThisThread(), pipeline, TraceKind::Queue, 0, stream.number, 0,
          pipeline.Now(), frame, depth);
 }
 
@@ -219,51 +367,56 @@ void Marks::Throttle(Stage& stage, bool throttled) {
           platform::Elapsed(std::max<uint64_t>(since, pipeline.resumed_ns_),
                             now));
   }
-  Record(ThisThread(), pipeline, TraceKind::Throttle, stage.number, 0, now, 0,
-         throttled ? 1 : 0);
+  Record(ThisThread(), pipeline, TraceKind::Throttle, stage.number, 0, 0, now,
+         0, throttled ? 1 : 0);
 }
 
 void Marks::Drop(Stage& stage, int64_t frame, std::string_view reason) {
   Pipeline& pipeline = stage.pipeline;
   if (pipeline.paused_) return;
-  Thread& thread = ThisThread();
   const uint64_t now = pipeline.Now();
-  FrameTable::Frame* known = pipeline.frames_.Find(frame);
-  uint64_t wasted_ns =
-      known != nullptr ? Take(known->work_ns, /*reset=*/true) : 0;
-  if (Work* work = InnermostWork(thread, pipeline);
-      work != nullptr && work->is_recorded && work->frame == frame) {
-    const uint64_t so_far =
-        platform::Elapsed(work->start_ns + work->credited_ns, now);
-    work->credited_ns += so_far;
-    wasted_ns += so_far;
-  }
   const uint8_t label = pipeline.labels_.Intern(reason);
-  Count(stage.drops[label - 1].wasted_ns, wasted_ns);
-  Count(stage.drops[label - 1].count);
-  Record(thread, pipeline, TraceKind::Drop, stage.number, label, now, frame,
-         static_cast<int64_t>(wasted_ns));
+  const FrameTable::Outcome outcome =
+      pipeline.frames_.Drop(frame, stage.number << 8 | label, now);
+  Stage::Drops& drops = stage.drops[label - 1];
+  const auto wasted_ns =
+      static_cast<int64_t>(outcome.is_news ? outcome.work_ns : 0);
+  if (outcome.is_news) {
+    drops.wasted_ns += wasted_ns;
+    ++drops.count;
+    if (outcome.doubt != FrameTable::Doubt::kNone)
+      Lose(pipeline, outcome.doubt);
+  } else {
+    Count(drops.skipped);
+  }
+  Record(ThisThread(), pipeline, TraceKind::Drop, stage.number, label,
+         outcome.life, now, frame, wasted_ns);
 }
 
 void Marks::Deliver(Pipeline& pipeline, int64_t frame) {
   if (pipeline.paused_) return;
-  Thread& thread = ThisThread();
   const uint64_t now = pipeline.Now();
-  FrameTable::Frame* known = pipeline.frames_.Find(frame);
-  uint64_t first_ns = known != nullptr ? known->first_ns.load() : kNever;
-  for (uint32_t i = 0; i < thread.depth; ++i) {
-    const Work& work = thread.open[i];
-    // A source's own work is not in the table until it ends.
-    if (work.pipeline_id == pipeline.id_ && work.frame == frame &&
-        work.is_recorded) {
-      first_ns =
-          std::min(first_ns, work.has_inputs ? work.origin_ns : work.start_ns);
-    }
+  const FrameTable::Outcome outcome = pipeline.frames_.Deliver(frame);
+  if (outcome.dropper != 0) {
+    Stage::Drops& drops = DropsOf(pipeline, outcome.dropper);
+    drops.wasted_ns -= static_cast<int64_t>(outcome.work_ns);
+    --drops.count;
+    Count(drops.skipped);
   }
-  if (first_ns == kNever) Lose(pipeline, Loss::kUnknownPacket);
-  AddSpan(pipeline, pipeline.end_to_end_, first_ns, now);
-  Record(thread, pipeline, TraceKind::Deliver, 0, 0, now, frame,
-         first_ns <= now ? static_cast<int64_t>(now - first_ns) : -1);
+  int64_t latency_ns = -1;
+  if (outcome.life == 0) {
+    Lose(pipeline, Loss::kUnknownPacket);
+  } else if (!outcome.is_news) {
+    Lose(pipeline, Loss::kAmbiguous);
+  } else if (outcome.doubt != FrameTable::Doubt::kNone) {
+    Lose(pipeline, outcome.doubt);
+  } else {
+    AddSpan(pipeline, pipeline.end_to_end_, outcome.first_ns, now);
+    if (outcome.first_ns <= now && outcome.first_ns >= pipeline.resumed_ns_)
+      latency_ns = static_cast<int64_t>(now - outcome.first_ns);
+  }
+  Record(ThisThread(), pipeline, TraceKind::Deliver, 0, 0, outcome.life, now,
+         frame, latency_ns);
 }
 
 void Marks::Calibrate(Pipeline& pipeline, std::string_view lane,
@@ -280,10 +433,14 @@ void Marks::Task(Stage& stage, std::string_view lane, int64_t frame,
   const uint8_t label = pipeline.labels_.Intern(lane);
   const uint64_t offset = pipeline.lane_offsets_[label - 1];
   stage.tasks.Add(end_ns - begin_ns);
+  const FrameTable::Ref entry =
+      pipeline.frames_.Mark(frame, FrameTable::kTask + stage.number,
+                            begin_ns + offset, /*opens_work=*/false);
+  AddWork(pipeline, entry, frame, end_ns - begin_ns, /*closes=*/false);
   Thread& thread = ThisThread();
   Record(thread, pipeline, TraceKind::TaskBegin, stage.number, label,
-         begin_ns + offset, frame, 0);
-  Record(thread, pipeline, TraceKind::TaskEnd, stage.number, label,
+         entry.life, begin_ns + offset, frame, 0);
+  Record(thread, pipeline, TraceKind::TaskEnd, stage.number, label, entry.life,
          end_ns + offset, frame, static_cast<int64_t>(end_ns - begin_ns));
 }
 
@@ -293,7 +450,8 @@ Marks::Work* Marks::NestingWork(Thread& thread) {
   // Inferences are timed on the process's clock, not on an injected one.
   return work.generation ==
                      pipeline_generation.load(std::memory_order_relaxed) &&
-                 work.is_recorded && !work.stage->pipeline.paused_ &&
+                 work.is_recorded && !MayHaveEnded(work) &&
+                 !work.stage->pipeline.paused_ &&
                  work.stage->pipeline.options_.clock == nullptr
              ? &work
              : nullptr;
@@ -321,7 +479,7 @@ bool Marks::Inference(uint64_t plan_key, uint64_t start_ticks,
   }
   if (work->inference_ticks != 0) Lose(pipeline, Loss::kOperators);
   work->inference_ticks = start_ticks;
-  Record(thread, pipeline, TraceKind::Inference, work->stage->number, 0,
+  Record(thread, pipeline, TraceKind::Inference, work->stage->number, 0, 0,
          start_ns, static_cast<int64_t>(plan_key), static_cast<int64_t>(ns));
   return true;
 }
@@ -336,7 +494,7 @@ void Marks::NestOperators(const Flight& flight) {
     return;
   const uint64_t start_ns = pipeline.epoch_.ToUnixNs(flight.start_ticks());
   flight.ForEachSpan([&](const report::Span& span) {
-    Record(thread, pipeline, TraceKind::Operator, work->stage->number, 0,
+    Record(thread, pipeline, TraceKind::Operator, work->stage->number, 0, 0,
            start_ns + span.start_ns(),
            static_cast<int64_t>(uint64_t{span.step()} << 32 | span.kernel()),
            static_cast<int64_t>(span.ns()));

@@ -1,11 +1,17 @@
 """The example pipeline, and traces as Perfetto's own schema reads them."""
 
+import time
 from collections import Counter, defaultdict
 from types import SimpleNamespace
 
 import pytest
 from browser import chromium, column, opened, section
-from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
+from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import (
+    BUILTIN_CLOCK_BOOTTIME,
+    BUILTIN_CLOCK_REALTIME,
+    Trace,
+    TrackEvent,
+)
 from programs import BUILD, FACE, as_json, error_of, opscope, record, run
 
 
@@ -30,6 +36,8 @@ def read_trace(report, tmp_path):
     tracks, stacks = {}, defaultdict(list)
     slices, counters, now = [], defaultdict(list), 0
     for packet in trace.packet:
+        if packet.HasField("clock_snapshot"):
+            continue
         if packet.HasField("track_descriptor"):
             tracks[packet.track_descriptor.uuid] = packet.track_descriptor
             continue
@@ -49,7 +57,8 @@ def read_trace(report, tmp_path):
                     start=now,
                     track=track,
                     parents=[outer.name for outer in stack],
-                    flows=list(event.flow_ids),
+                    arrows_out=list(event.flow_ids),
+                    arrows_in=list(event.terminating_flow_ids),
                     notes={n.name: n.string_value for n in event.debug_annotations},
                 )
             )
@@ -57,6 +66,13 @@ def read_trace(report, tmp_path):
                 stack.append(slices[-1])
     assert not any(stacks.values())
     return slices, counters
+
+
+def arrows_of(slices):
+    starts = {arrow: each for each in slices for arrow in each.arrows_out}
+    arrows = [(starts.pop(arrow), each) for each in slices for arrow in each.arrows_in]
+    assert not starts and all(start.start <= end.start for start, end in arrows)
+    return arrows
 
 
 def test_the_report_agrees_with_the_apps_own_account(app):
@@ -81,21 +97,50 @@ def test_the_report_agrees_with_the_apps_own_account(app):
 
 def test_the_trace_follows_each_frame_across_threads(app, tmp_path):
     slices, counters = read_trace(app.path, tmp_path)
-    flows = defaultdict(list)
-    for each in slices:
-        for flow in each.flows:
-            flows[flow].append(each)
-    assert Counter(tuple(s.name for s in flow) for flow in flows.values()) == {
-        ("prepare", "detect", "decode", "delivered"): app.delivered,
+    arrows = arrows_of(slices)
+    assert Counter((start.name, end.name) for start, end in arrows) == {
+        ("prepare", "detect"): app.delivered,
+        ("detect", "decode"): app.delivered,
+        ("decode", "delivered"): app.delivered,
         ("prepare", "dropped: too many in flight"): app.dropped,
     }
-    for flow in flows.values():
-        assert len({each.notes["frame"] for each in flow}) == 1
-        assert len({each.track.thread.tid for each in flow}) == len(flow) // 2
+    for start, end in arrows:
+        assert start.notes["frame"] == end.notes["frame"]
+        crosses = start.track.thread.tid != end.track.thread.tid
+        assert crosses == (end.name == "detect")
     nested = [s for s in slices if s.parents == ["detect", "face_detector"]]
     assert len(nested) == 164 * app.delivered
     assert set(counters["images depth"]) <= {0, 1, 2}
     assert min(counters["process memory"]) > 1e6
+
+
+def test_a_fan_out_two_pipelines_and_the_systems_clock(tmp_path):
+    (tmp_path / "reports").mkdir()
+    before = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    pid = int(run(BUILD / "bin/fan_out", cwd=tmp_path / "reports").stdout)
+    after = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+
+    slices, _ = read_trace(tmp_path / "reports", tmp_path)
+    assert Counter((start.name, end.name) for start, end in arrows_of(slices)) == {
+        ("source", "left"): 2,
+        ("source", "right"): 2,
+    }
+    for each in slices:
+        assert (each.track.thread.pid, each.track.thread.tid) == (pid, pid)
+        assert before < each.start < after
+    snapshot, *packets = Trace.FromString(
+        (tmp_path / "out.pftrace").read_bytes()
+    ).packet
+    clocks = {c.clock_id: c.timestamp for c in snapshot.clock_snapshot.clocks}
+    assert before < clocks[BUILTIN_CLOCK_BOOTTIME] < after
+    assert clocks[BUILTIN_CLOCK_REALTIME] == pytest.approx(time.time_ns(), abs=600e9)
+    tracks = {p.track_descriptor.uuid: p.track_descriptor for p in packets}
+    depths = {
+        tracks[tracks[event.track_uuid].parent_uuid].name: event.counter_value
+        for event in (packet.track_event for packet in packets)
+        if event.type == TrackEvent.TYPE_COUNTER
+    }
+    assert depths == {"front": 5, "back": 4}
 
 
 def test_kernels_lie_in_their_partition_and_are_marked(tmp_path):

@@ -349,6 +349,24 @@ TEST(FlightRecorder, NestsALoopAndSaysWhenItIsCut) {
   }
 }
 
+TEST(Pipeline, OperatorsCrowdNoFrameOutOfTheRing) {
+  Monitor monitor("chain");
+  Interpreter interpreter("chain", monitor.get());
+  Pipeline pipeline("app");
+  const Stage stage = pipeline.AddStage("detect");
+  for (int frame = 0; frame < 200; ++frame) {
+    const WorkToken work(stage, frame);
+    work.Enter();
+    interpreter.Run();
+  }
+  const report::ReportT report = analysis::LoadReportBytes(pipeline.Report());
+  const analysis::Replay replay(*report.pipelines.at(0)->captures.at(0));
+  EXPECT_EQ(replay.works.size(), 200U);
+  ASSERT_EQ(replay.inferences.size(), 200U);
+  EXPECT_EQ(replay.inferences.front().spans.size(), 0U);
+  EXPECT_EQ(replay.inferences.back().spans.size(), 500U);
+}
+
 TEST(Pipeline, WorkLeftOpenInADeletedPipelineIsNotTouched) {
   Monitor monitor("three");
   Interpreter interpreter("three", monitor.get());

@@ -97,10 +97,12 @@ TEST_F(PipelineTest, ALimiterReportsBothKindsOfDrop) {
   const Json statistics = Statistics();
   EXPECT_EQ(
       statistics["stages"][0]["drops"],
-      Json::parse(R"([{"reason": "refused", "count": 1, "wasted_ns": 0}])"));
-  EXPECT_EQ(statistics["stages"][3]["drops"],
-            Json::parse(
-                R"([{"reason": "late", "count": 1, "wasted_ns": 30001000}])"));
+      Json::parse(
+          R"([{"reason": "refused", "count": 1, "skipped": 0, "wasted_ns": 0}])"));
+  EXPECT_EQ(
+      statistics["stages"][3]["drops"],
+      Json::parse(
+          R"([{"reason": "late", "count": 1, "skipped": 0, "wasted_ns": 30001000}])"));
   EXPECT_EQ(statistics["losses"].size(), 0U);
   ExpectSamples(Report().end_to_end.get(), {20001, 30001, 30000, 39999});
   // Had the back edge counted, the last frame would have an earlier origin.

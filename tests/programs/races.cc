@@ -141,6 +141,13 @@ class Race {
           TfLiteInterpreterInvoke(interpreter);
         }
         stream.Emit(frame);
+        {
+          // All threads use these few ids, in turn and at once.
+          const WorkToken shared(stage, -(frame % 3));
+          shared.Enter();
+          run % 2 == 0 ? stage.Drop(-(frame % 3), "late")
+                       : pipeline_.Deliver(-(frame % 3));
+        }
         run % 5 == 0 ? stage.Drop(frame, "late") : pipeline_.Deliver(frame);
       }
       TfLiteInterpreterDelete(interpreter);

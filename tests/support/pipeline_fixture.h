@@ -6,10 +6,11 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <condition_variable>
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <thread>
 
@@ -32,20 +33,26 @@ class Puppet {
   }
 
   void Do(const std::function<void()>& action) {
+    std::unique_lock lock(mutex_);
     action_ = &action;
-    while (action_ != nullptr) std::this_thread::yield();
+    changed_.notify_all();
+    changed_.wait(lock, [&] { return action_ == nullptr; });
   }
 
  private:
   void Obey() {
-    for (bool more = true; more; action_ = nullptr) {
-      while (action_ == nullptr) std::this_thread::yield();
+    std::unique_lock lock(mutex_);
+    for (bool more = true; more; changed_.notify_all()) {
+      changed_.wait(lock, [&] { return action_ != nullptr; });
       more = static_cast<bool>(*action_);
       if (more) (*action_)();
+      action_ = nullptr;
     }
   }
 
-  std::atomic<const std::function<void()>*> action_{nullptr};
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  const std::function<void()>* action_ = nullptr;
   std::thread thread_{[this] { Obey(); }};
 };
 
