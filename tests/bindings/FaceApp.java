@@ -96,6 +96,46 @@ public final class FaceApp {
     }
   }
 
+  static void trace() throws IOException, InterruptedException {
+    Pipeline.Options options = new Pipeline.Options().setEventCapacity(999)
+        .setTraceFolder(new File("traces")).setRotation(-1, 1, 2);
+    try (Pipeline pipeline = Pipeline.create("all", options)) {
+      Pipeline.Stage stage = pipeline.addStage("stage");
+      Pipeline.Stream stream = pipeline.addStream("in");
+      stage.work(0).close();
+      pipeline.reset();
+      stage.opening().close();
+      stage.closing().close();
+      stream.emit(1);
+      stream.queue(1, 3);
+      Pipeline.Work work = stage.begin(1);
+      Thread other = new Thread(() -> {
+        try (Scope inside = work.enter()) {
+          stream.consume(1);
+          pipeline.addBackEdge("done").emit(1);
+        }
+        work.close();
+      });
+      other.start();
+      other.join();
+      work.close();
+      long now = pipeline.now();
+      pipeline.calibrateLane("npu", now + 1_000_000_000);
+      stage.addTask("npu", 1, now + 1_000_000_000, now + 1_000_000_040);
+      pipeline.deliver(1);
+      stage.setThrottled(true);
+      pipeline.pause();
+      stage.work(2).close();
+      pipeline.resume();
+      pipeline.keepEvents(java.util.EnumSet.of(Pipeline.EventType.TASK));
+      stage.work(3).close();
+      pipeline.flushTraceFiles();
+      pipeline.writeReport(new File("first.opscope"), true);
+      pipeline.writeReport(new File("second.opscope"));
+    }
+    attempt(() -> Pipeline.create("p", new Pipeline.Options().setRotation(0, 1, 1)));
+  }
+
   static void misuse() {
     Monitor monitor = new Monitor("m");
     attempt(() -> new Monitor(""));
@@ -129,6 +169,7 @@ public final class FaceApp {
     if (arguments[1].equals("gpu")) System.load(arguments[2]);
     switch (arguments[1]) {
       case "upload" -> upload(arguments[2]);
+      case "trace" -> trace();
       case "misuse" -> misuse();
       default -> profile(arguments[1]);
     }

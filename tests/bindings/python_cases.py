@@ -1,5 +1,6 @@
 """Runs inside each Python runtime; test_python.py starts it."""
 
+import asyncio
 import collections
 import copy
 import gc
@@ -340,6 +341,32 @@ def test_a_pipeline_has_all_its_marks_and_options(tmp_path):
     assert pipeline.report().json["pipelines"][0]["stages"][0]["run"] is None
     log = as_json("trace", tmp_path, "--list=log")["captures"][0]["rows"]
     assert {row["frame"] for row in log} & {1, 2, 3} == {1}
+
+
+def test_coroutines_that_interleave_each_have_their_own_time():
+    now = 0
+    pipeline = opscope.Pipeline("p", clock=lambda: now)
+    stage, stream = pipeline.stage("s"), pipeline.stream("in")
+
+    async def handle(frame):
+        nonlocal now
+        stream.emit(frame)
+        now += 1
+        with stage.begin(frame) as work:
+            await asyncio.sleep(0)
+            with work.entered():
+                stream.consume(frame)
+            now += 11 if frame == 0 else 1
+        pipeline.deliver(frame)
+
+    async def main():
+        await asyncio.gather(handle(0), handle(1))
+
+    asyncio.run(main())
+    (figures,) = pipeline.report().json["pipelines"]
+    (measured,) = figures["stages"]
+    assert (measured["run"]["min_ns"], measured["run"]["max_ns"]) == (12, 12)
+    assert (measured["input_latency"]["total_ns"], figures["losses"]) == (2, {})
 
 
 def test_the_plugin_writes_its_report_when_it_is_destroyed(tmp_path, monkeypatch):

@@ -84,6 +84,24 @@ def test_the_face_model_is_profiled_with_identical_outputs(
     assert pipeline["stages"][0]["run"]["count"] == 5
 
 
+def test_a_pipeline_has_all_its_marks_and_options(java, tmp_path):
+    assert "the interval must be" in java(tmp_path, "trace")
+    (first,) = as_json("report", tmp_path / "first.opscope")["pipelines"]
+    (stage,), (stream, back_edge) = first["stages"], first["streams"]
+    assert (stage["run"]["count"], stage["input_latency"]["count"]) == (2, 1)
+    assert (stage["tasks"]["total_ns"], stage["throttles"]) == (40, 1)
+    assert None not in (stage["open_ns"], stage["close_ns"])
+    assert (stream["max_depth"], back_edge["back_edge"]) == (3, True)
+    assert (first["end_to_end"]["count"], first["losses"]) == (1, {})
+    (second,) = as_json("report", tmp_path / "second.opscope")["pipelines"]
+    assert second["stages"][0]["run"] is None
+    log = as_json("trace", tmp_path / "traces", "--list=log")["captures"][0]["rows"]
+    assert {row["frame"] for row in log} & {1, 2, 3} == {1}
+    (task,) = (row for row in log if row["event"] == "task_begin")
+    (delivery,) = (row for row in log if row["event"] == "deliver")
+    assert task["time_ns"] <= delivery["time_ns"]
+
+
 def test_the_client_uploads_through_the_platforms_http(java, tmp_path):
     with Server(hang_up, reply(302, {"Location": "/elsewhere"}), reply(503)) as server:
         java(tmp_path, "upload", server.url)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ._client import Client, Crash
 from ._monitor import Delegate, Monitor
 from ._native import LIBRARY_PATH, library
-from ._pipeline import Pipeline, Stage, Stream
+from ._pipeline import Pipeline, Stage, Stream, Work
 from ._placement import NodePlacement, Placement
 from ._report import (
     Finding,
@@ -55,6 +55,7 @@ __all__ = [
     "Report",
     "Stage",
     "Stream",
+    "Work",
     "Table",
     "Workload",
 ]

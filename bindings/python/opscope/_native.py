@@ -61,7 +61,9 @@ _SIGNATURES = {
     "ppz": "ClientGetCrash PlacementGetNode",
     "zp": "BufferGetSize PlacementGetNodeCount",
     "vpis": "MonitorBeginPhase",
-    "vpl": "StageBegin StreamEmit StreamConsume PipelineDeliver",
+    "vpl": """StageBegin StreamEmit StreamConsume PipelineDeliver StageEndToken
+        StageEnterToken StageLeaveToken""",
+    "lpl": "StageBeginToken",
     "vpli": "StreamQueue",
     "vpls": "StageDrop",
     "vpsl": "PipelineCalibrateLane",

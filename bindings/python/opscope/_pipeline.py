@@ -45,11 +45,43 @@ class _Part:
         return self._pointer if self._pipeline else None
 
 
+class Work:
+    """Work that any thread or task may end, with `end` or by leaving a `with`."""
+
+    def __init__(self, stage: "Stage", token: int) -> None:
+        self._stage: Stage | None = stage
+        self._token = token
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """Packets and inferences inside it belong to this work. Do not await there."""
+        stage = self._stage
+        library.OpscopeStageEnterToken(stage, self._token)
+        try:
+            yield
+        finally:
+            library.OpscopeStageLeaveToken(stage, self._token)
+
+    def end(self) -> None:
+        stage, self._stage = self._stage, None
+        library.OpscopeStageEndToken(stage, self._token)
+
+    def __enter__(self) -> "Work":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.end()
+
+
 class Stage(_Part):
+    def begin(self, frame: int) -> Work:
+        """For work that awaits, or ends on another thread."""
+        return Work(self, library.OpscopeStageBeginToken(self, frame))
+
     @contextmanager
     def work(self, frame: int) -> Iterator[None]:
         """A monitored inference inside it nests under the stage. Work belongs to a
-        thread, so do not await inside it."""
+        thread, so to await inside it, use `begin`."""
         library.OpscopeStageBegin(self, frame)
         try:
             yield
@@ -96,8 +128,8 @@ class Stream(_Part):
 
 
 class Pipeline:
-    """A frame is a 64-bit number that the app does not use again. Options are as in
-    the C API: `clock` gives nanoseconds, and `rotation` is the seconds between writes
+    """A frame is a 64-bit number of the app's choice. The rules and options are the
+    C API's: `clock` gives nanoseconds, and `rotation` is the seconds between writes
     or None for no thread, the writes per file, and the number of files."""
 
     def __init__(

@@ -2,14 +2,72 @@ package dev.opscope;
 
 import java.io.File;
 import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Follows frames through the stages of an app. A frame is a number that the app does not use again.
+ * Follows frames through the stages of an app. A frame is a number of the app's choice. The rules
+ * are the C API's.
  *
  * <p>Marks may come from any thread and take no lock, so do not close it while one is being made.
  * Afterwards they do nothing.
  */
 public final class Pipeline implements AutoCloseable {
+  /** In the order of their bits in the C API. */
+  public enum EventType { WORK, OPEN_CLOSE, PACKET, QUEUE, THROTTLE, OUTCOME, TASK, INFERENCE, OPERATOR }
+
+  /** They mean what the C API's pipeline options do. */
+  public static final class Options {
+    private Client client;
+    private Integer eventCapacity;
+    private File traceFolder;
+    private int[] rotation;
+
+    public Options setClient(Client client) {
+      this.client = client;
+      return this;
+    }
+
+    public Options setEventCapacity(int events) {
+      eventCapacity = events;
+      return this;
+    }
+
+    public Options setTraceFolder(File folder) {
+      traceFolder = folder;
+      return this;
+    }
+
+    /** With an interval of -1, only a flush and closing write. */
+    public Options setRotation(int intervalMillis, int writesPerFile, int files) {
+      rotation = new int[] {intervalMillis, writesPerFile, files};
+      return this;
+    }
+  }
+
+  /** Work that any thread may close, as a coroutine's or a callback's. */
+  public final class Work implements AutoCloseable {
+    private final long stage;
+    private final long token;
+    private final AtomicBoolean isOpen = new AtomicBoolean(true);
+
+    private Work(long stage, long token) {
+      this.stage = stage;
+      this.token = token;
+    }
+
+    /** Packets and inferences inside the scope belong to this work. Do not suspend there. */
+    public Scope enter() {
+      markEntry(whileOpen(stage), token, true);
+      return () -> markEntry(whileOpen(stage), token, false);
+    }
+
+    @Override
+    public void close() {
+      if (isOpen.getAndSet(false)) markTokenEnd(whileOpen(stage), token);
+    }
+  }
+
   /** A step of the pipeline. */
   public final class Stage {
     private final long stage;
@@ -24,6 +82,31 @@ public final class Pipeline implements AutoCloseable {
     public Scope work(long frame) {
       markBegin(whileOpen(stage), frame);
       return end;
+    }
+
+    /** For work that suspends, or ends on another thread. */
+    public Work begin(long frame) {
+      return new Work(stage, markTokenBegin(whileOpen(stage), frame));
+    }
+
+    /** Times the stage's set-up. */
+    public Scope opening() {
+      markPhase(whileOpen(stage), true);
+      return end;
+    }
+
+    public Scope closing() {
+      markPhase(whileOpen(stage), false);
+      return end;
+    }
+
+    public void setThrottled(boolean throttled) {
+      markThrottle(whileOpen(stage), throttled);
+    }
+
+    /** An accelerator's finished work, timed by {@link Pipeline#now}, or by a calibrated lane. */
+    public void addTask(String lane, long frame, long beginNanos, long endNanos) {
+      markTask(whileOpen(stage), Native.encode(lane), frame, beginNanos, endNanos);
     }
 
     public void drop(long frame, String reason) {
@@ -46,6 +129,11 @@ public final class Pipeline implements AutoCloseable {
     public void consume(long frame) {
       markPacket(whileOpen(stream), frame, false);
     }
+
+    /** The frame has joined or left the queue, which now holds {@code depth}. */
+    public void queue(long frame, int depth) {
+      markQueue(whileOpen(stream), frame, Math.max(depth, 0));
+    }
   }
 
   static {
@@ -55,13 +143,23 @@ public final class Pipeline implements AutoCloseable {
   private volatile long handle;
 
   public Pipeline(String name) {
-    this(name, null);
+    this(new Options(), name);
   }
 
   /** {@code client} may be null. */
   public Pipeline(String name, Client client) {
+    this(new Options().setClient(client), name);
+  }
+
+  private Pipeline(Options options, String name) {
     byte[] text = Native.encode(name);
-    handle = Client.createWith(client, owner -> create(text, owner));
+    byte[] folder = options.traceFolder != null ? Native.encode(options.traceFolder.getPath()) : null;
+    handle = Client.createWith(options.client,
+        owner -> create(text, owner, Native.optional(options.eventCapacity), folder, options.rotation));
+  }
+
+  public static Pipeline create(String name, Options options) {
+    return new Pipeline(options, name);
   }
 
   public synchronized Stage addStage(String name) {
@@ -69,7 +167,12 @@ public final class Pipeline implements AutoCloseable {
   }
 
   public synchronized Stream addStream(String name) {
-    return new Stream(Native.created(createStream(Native.open(handle), Native.encode(name))));
+    return new Stream(Native.created(createStream(Native.open(handle), Native.encode(name), false)));
+  }
+
+  /** It carries feedback, and stays out of all latencies. */
+  public synchronized Stream addBackEdge(String name) {
+    return new Stream(Native.created(createStream(Native.open(handle), Native.encode(name), true)));
   }
 
   /** Puts the monitor into this pipeline's reports. The two may be closed in any order. */
@@ -84,8 +187,45 @@ public final class Pipeline implements AutoCloseable {
     markDelivery(handle, frame);
   }
 
-  public synchronized void writeReport(File file) throws IOException {
-    Native.checkIo(write(Native.open(handle), Native.encode(file.getPath())));
+  /** Nanoseconds, for a task. */
+  public long now() {
+    return readClock(handle);
+  }
+
+  /** For {@code System.nanoTime()}, or another clock that times a lane's tasks. */
+  public void calibrateLane(String lane, long laneNowNanos) {
+    calibrate(handle, Native.encode(lane), laneNowNanos);
+  }
+
+  public void pause() {
+    setPaused(handle, true);
+  }
+
+  public void resume() {
+    setPaused(handle, false);
+  }
+
+  /** From now on. Statistics use all of them anyway. */
+  public void keepEvents(Set<EventType> types) {
+    int mask = 0;
+    for (EventType type : types) mask |= 1 << type.ordinal();
+    setEventMask(handle, mask);
+  }
+
+  public synchronized void reset() {
+    Native.check(clear(Native.open(handle)));
+  }
+
+  public synchronized void flushTraceFiles() throws IOException {
+    Native.checkIo(flush(Native.open(handle)));
+  }
+
+  public void writeReport(File file) throws IOException {
+    writeReport(file, false);
+  }
+
+  public synchronized void writeReport(File file, boolean reset) throws IOException {
+    Native.checkIo(write(Native.open(handle), Native.encode(file.getPath()), reset));
   }
 
   @Override
@@ -99,17 +239,43 @@ public final class Pipeline implements AutoCloseable {
     return handle != 0 ? part : 0;
   }
 
-  private static native long create(byte[] name, long client);
+  private static native long create(byte[] name, long client, double[] capacity, byte[] folder, int[] rotation);
 
   private static native void delete(long pipeline);
 
   private static native long createStage(long pipeline, byte[] name);
 
-  private static native long createStream(long pipeline, byte[] name);
+  private static native long createStream(long pipeline, byte[] name, boolean isBackEdge);
 
   private static native int linkMonitor(long pipeline, long monitor);
 
-  private static native int write(long pipeline, byte[] path);
+  private static native int write(long pipeline, byte[] path, boolean reset);
+
+  private static native int clear(long pipeline);
+
+  private static native int flush(long pipeline);
+
+  private static native long readClock(long pipeline);
+
+  private static native void calibrate(long pipeline, byte[] lane, long now);
+
+  private static native void setPaused(long pipeline, boolean paused);
+
+  private static native void setEventMask(long pipeline, int mask);
+
+  private static native long markTokenBegin(long stage, long frame);
+
+  private static native void markTokenEnd(long stage, long token);
+
+  private static native void markEntry(long stage, long token, boolean enters);
+
+  private static native void markPhase(long stage, boolean opens);
+
+  private static native void markThrottle(long stage, boolean throttled);
+
+  private static native void markTask(long stage, byte[] lane, long frame, long begin, long end);
+
+  private static native void markQueue(long stream, long frame, int depth);
 
   private static native void markBegin(long stage, long frame);
 
