@@ -2,7 +2,7 @@
 
 import pytest
 from model_builder import Model
-from programs import as_json, model, opscope, record
+from programs import BUILD, as_json, model, opscope, record
 from random_models import convolve
 
 # Leaves only verdicts on a change of several times, which no machine makes.
@@ -158,3 +158,25 @@ def test_set_up_and_memory_are_compared_and_both_sides_named(tmp_path):
     text = opscope("diff", lite, full, *ANY_TIME).stdout
     assert text.startswith("hand_landmark_lite -> hand_landmark_full: ")
     assert "baseline: hand_landmark_lite" in text
+
+
+def test_shapes_that_were_merged_are_compared_by_size(tmp_path):
+    old = record_shapes(tmp_path / "old", *range(100, 120))
+    new = record_shapes(tmp_path / "new", *range(100, 116), *range(120, 124))
+    workloads = diff(old, new, *ANY_TIME)["workloads"]
+    (merged,) = (each for each in workloads if "up to" in each["label"])
+    assert merged["verdict"] == "unchanged" and len(workloads) == 17
+    assert merged["baseline"]["inferences"] == merged["candidate"]["inferences"]
+
+
+def test_moved_nodes_whose_kernels_are_unattributed_are_one_group(tmp_path):
+    # Its one kernel names no node.
+    plugin = ["--delegate", BUILD / "lib/libfaulty_delegate.so"]
+    old = record(tmp_path / "old", "three", "--delegate=none")
+    new = record(
+        tmp_path / "new", "three", *plugin, "--delegate-option=fault=milliseconds"
+    )
+    rows = diff(old, new, *ANY_TIME)["operators"]
+    (group,) = (row for row in rows if "without a node" in row["type"])
+    assert group["status"] == "moved"
+    assert group["baseline"]["nodes"] == group["candidate"]["nodes"] == [0]
