@@ -176,9 +176,10 @@ std::string PerfettoWriter::Finish(const report::ClocksT* clocks) && {
   std::stable_sort(events.begin(), events.end(),
                    [](const Event& a, const Event& b) { return a.ns < b.ns; });
   std::string trace;
-  if (clocks != nullptr) WriteClocks(*clocks, trace);
+  // A track comes first: that is how the command knows its own traces.
   for (Track track = 0; track < tracks_.size(); ++track)
     WriteTrack(track, trace);
+  if (clocks != nullptr) WriteClocks(*clocks, trace);
   pbf_writer root(trace);
   for (const Event& event : events) {
     pbf_writer packet(root, kPacket);

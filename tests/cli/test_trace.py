@@ -128,9 +128,8 @@ def test_a_fan_out_two_pipelines_and_the_systems_clock(tmp_path):
     for each in slices:
         assert (each.track.thread.pid, each.track.thread.tid) == (pid, pid)
         assert before < each.start < after
-    snapshot, *packets = Trace.FromString(
-        (tmp_path / "out.pftrace").read_bytes()
-    ).packet
+    packets = Trace.FromString((tmp_path / "out.pftrace").read_bytes()).packet
+    (snapshot,) = (packet for packet in packets if packet.HasField("clock_snapshot"))
     clocks = {c.clock_id: c.timestamp for c in snapshot.clock_snapshot.clocks}
     assert before < clocks[BUILTIN_CLOCK_BOOTTIME] < after
     assert clocks[BUILTIN_CLOCK_REALTIME] == pytest.approx(time.time_ns(), abs=600e9)
