@@ -1,6 +1,7 @@
 #include "opscope/analysis/trace/replay.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <tuple>
 
@@ -44,11 +45,11 @@ std::vector<TraceEvent> InOrder(std::vector<TraceEvent> events) {
   }
   for (size_t i = 0; i < events.size(); ++i) {
     if (events[i].kind() != TraceKind::Operator) continue;
-    auto inference =
+    const auto next =
         inferences.upper_bound({events[i].thread(), events[i].ns()});
-    const bool has_one = inference != inferences.begin() &&
-                         (--inference)->first.first == events[i].thread();
-    Rank rank = has_one ? inference->second : Rank(events[i].ns(), i, 0);
+    const bool has_one = next != inferences.begin() &&
+                         std::prev(next)->first.first == events[i].thread();
+    Rank rank = has_one ? std::prev(next)->second : Rank(events[i].ns(), i, 0);
     std::get<2>(rank) = i + 1;
     order.emplace_back(rank, i);
   }
