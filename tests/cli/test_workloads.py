@@ -73,7 +73,9 @@ def test_the_shapes_are_those_that_ran(delegate):
 
 
 def test_many_signatures_do_not_look_like_a_leak():
-    entry = profile(model("twenty_signatures"), runs=20)
+    # AddressSanitizer would hold on to all that is freed.
+    env = {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+    entry = profile(model("twenty_signatures"), runs=20, env=env)
     assert [workload["count"] for workload in entry["workloads"]] == [20] * 20
     assert not any("grows" in finding["text"] for finding in entry["findings"])
 

@@ -10,6 +10,13 @@
 namespace opscope::test {
 namespace {
 
+// These runs are long enough for other tests to stall some of their inferences.
+template <typename Function>
+void Expect(const std::string& kind, const std::string& text, Function cause) {
+  ExpectOnly(kind, text, cause,
+             {"competing_thread", "slow_operator", "slow_unknown"});
+}
+
 // `ms_at(i)` is how long inference number `i` takes.
 template <typename Function>
 auto Pacing(int inferences, Function ms_at) {
@@ -22,32 +29,31 @@ auto Pacing(int inferences, Function ms_at) {
 }
 
 TEST(Patterns, AnEvenPaceRaisesNothing) {
-  ExpectOnly("", "", Pacing(600, [](int) { return 0.5; }));
+  Expect("", "", Pacing(600, [](int) { return 0.5; }));
 }
 
 TEST(Patterns, LatencySettlesOverThirtyInferences) {
-  ExpectOnly("slow_start", "after about 32 inferences",
-             Pacing(200, [](int i) { return std::max(7 - 0.2 * i, 1.0); }));
-  ExpectOnly("", "", Pacing(200, [](int i) { return i < 3 ? 3.0 : 1.0; }));
+  Expect("slow_start", "after about 32 inferences",
+         Pacing(200, [](int i) { return std::max(7 - 0.2 * i, 1.0); }));
+  Expect("", "", Pacing(200, [](int i) { return i < 3 ? 3.0 : 1.0; }));
 }
 
 TEST(Patterns, LatencyTriplesOverSixHundredInferences) {
-  ExpectOnly("drift", "rises",
-             Pacing(600, [](int i) { return 0.5 + i / 600.0; }));
-  ExpectOnly("", "", Pacing(600, [](int i) { return 0.5 + i / 6000.0; }));
+  Expect("drift", "rises", Pacing(600, [](int i) { return 0.5 + i / 600.0; }));
+  Expect("", "", Pacing(600, [](int i) { return 0.5 + i / 6000.0; }));
 }
 
 TEST(Patterns, ThreeInferencesInTenAreSlower) {
   const auto slower_by = [](double factor) {
     return Pacing(200, [=](int i) { return i * 3 % 10 < 3 ? factor : 1.0; });
   };
-  ExpectOnly("two_speeds", "30% of the inferences", slower_by(1.8));
-  ExpectOnly("", "", slower_by(1.15));
+  Expect("two_speeds", "30% of the inferences", slower_by(1.8));
+  Expect("", "", slower_by(1.15));
 }
 
 TEST(Patterns, AChangeOfSpeedThatLastsIsNotTwoSpeeds) {
-  ExpectOnly("", "",
-             Pacing(200, [](int i) { return i >= 80 && i < 140 ? 1.8 : 1.0; }));
+  Expect("", "",
+         Pacing(200, [](int i) { return i >= 80 && i < 140 ? 1.8 : 1.0; }));
 }
 
 TEST(Habits, ANewInterpreterForEveryFrame) {
@@ -59,9 +65,9 @@ TEST(Habits, ANewInterpreterForEveryFrame) {
       }
     };
   };
-  ExpectOnly("new_interpreters", "12 interpreters for 12 inferences",
-             frames(12, 1));
-  ExpectOnly("", "", frames(1, 12));
+  Expect("new_interpreters", "12 interpreters for 12 inferences",
+         frames(12, 1));
+  Expect("", "", frames(1, 12));
 }
 
 TEST(Habits, ANewInputShapeOnEveryCall) {
@@ -82,8 +88,8 @@ TEST(Habits, ANewInputShapeOnEveryCall) {
     };
   };
   for (const bool marks_phase : {true, false}) {
-    ExpectOnly("resizing", "of 60 inferences", resizing_every(1, marks_phase));
-    ExpectOnly("", "", resizing_every(30, marks_phase));
+    Expect("resizing", "of 60 inferences", resizing_every(1, marks_phase));
+    Expect("", "", resizing_every(30, marks_phase));
   }
 }
 

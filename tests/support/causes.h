@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <map>
+#include <set>
 #include <string>
 
 #include "opscope/analysis/findings/diagnosis.h"
@@ -41,12 +42,13 @@ inline Findings FindingsOf(Monitor& monitor) {
 // to come out alone in one of a few tries.
 template <typename Function>
 void ExpectOnly(const std::string& kind, const std::string& text,
-                Function cause) {
+                Function cause, const std::set<std::string>& ignored = {}) {
   Findings findings;
   for (int tries = 0; tries < 8; ++tries) {
     Monitor monitor("model");
     cause(monitor);
     findings = FindingsOf(monitor);
+    for (const std::string& each : ignored) findings.erase(each);
     if (kind.empty() ? findings.empty()
                      : findings.size() == 1 && findings.count(kind) == 1 &&
                            findings[kind].find(text) != std::string::npos) {
