@@ -172,12 +172,17 @@ class Check {
     if (measured_ns == 0 || runs == 0) return;
     std::map<std::string, double> lanes;
     bool has_cycles = false;
+    // What all lanes would report if each kernel always had its best time.
+    double best_ns = 0;
     for (const auto& kernel : partition.kernels) {
       if (kernel->unit == report::Unit::Cycles) {
         has_cycles = true;
       } else {
         lanes[kernel->lane] +=
             static_cast<double>(TallyOf(kernel->time.get()).total());
+        best_ns += static_cast<double>(
+            TallyOf(kernel->time.get()).count() *
+            report::Percentile(kernel->time.get(), 0).value_or(0));
       }
     }
     if (lanes.empty()) return;
@@ -199,12 +204,16 @@ class Check {
             partition.bracketed ? summary.time.get() : summary_.latency.get(),
             0)
             .value_or(0));
+    // Nor must one make them look long enough.
+    const double least_ns = all_lanes_ns < kMinRatioOfRightUnit * measured_ns
+                                ? std::min(best_ns, all_lanes_ns)
+                                : all_lanes_ns;
     constexpr char kUnits[] =
         " AddEvent takes microseconds; the kit needs the clock's true rate. If "
         "both are right, report the rest of the time too.";
     if (ratio > kMaxRatioOfRightUnit ||
-        (all_lanes_ns / runs < kMinRatioOfRightUnit * fastest_ns &&
-         !has_cycles && fastest_ns >= kMinRunNs)) {
+        (least_ns / runs < kMinRatioOfRightUnit * fastest_ns && !has_cycles &&
+         fastest_ns >= kMinRunNs)) {
       Add("wrong unit", evidence + kUnits);
     } else if (ratio > kMaxRatio) {
       Add("double-counted",

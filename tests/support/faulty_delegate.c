@@ -31,8 +31,11 @@ static void Add(TfLiteContext* context, const TfLiteNode* node) {
   for (size_t i = 0; i < sum->bytes / sizeof(float); ++i) {
     sum->data.f[i] = left[i] + right[i] + error;
   }
-  const struct timespec millisecond = {0, 1000000};
-  nanosleep(&millisecond, NULL);
+  // One stall must not hide times that are a tenth of the true ones.
+  static int runs = 0;
+  const int stalls = Is("tenth") && context->profiler && ++runs == 5;
+  const struct timespec pause = {0, stalls ? 30000000 : 1000000};
+  nanosleep(&pause, NULL);
 }
 
 static void ReportPlainly(void* profiler, uint64_t us) {
