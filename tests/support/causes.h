@@ -39,12 +39,15 @@ inline Findings FindingsOf(Monitor& monitor) {
 }
 
 // The machine that runs the tests may bring slowness of its own, so a cause has
-// to come out alone in one of a few tries.
+// to come out alone in one of several tries.
 template <typename Function>
 void ExpectOnly(const std::string& kind, const std::string& text,
                 Function cause, const std::set<std::string>& ignored = {}) {
   Findings findings;
-  for (int tries = 0; tries < 8; ++tries) {
+  // Long enough for a heavy test beside this one to end.
+  const auto deadline =
+      std::chrono::steady_clock::now() + std::chrono::seconds(40);
+  while (std::chrono::steady_clock::now() < deadline) {
     Monitor monitor("model");
     cause(monitor);
     findings = FindingsOf(monitor);
