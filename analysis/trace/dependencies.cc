@@ -48,10 +48,9 @@ std::vector<Dependencies> Dependencies::OfEachFrame(const Replay& replay) {
   return frames;
 }
 
-bool Dependencies::Holds(size_t outer, size_t inner) const {
-  const Work& work = replay_.works[inner];
-  return work.parent == outer &&
-         replay_.works[outer].finish_ns >= work.finish_ns;
+bool Dependencies::IsNested(const Work& work) const {
+  return work.parent && replay_.works[*work.parent].life == life_ &&
+         replay_.works[*work.parent].finish_ns >= work.finish_ns;
 }
 
 std::optional<Cause> Dependencies::LastInput(const std::vector<Input>& inputs,
@@ -94,9 +93,7 @@ std::optional<Cause> Dependencies::Nearest(uint64_t ns, uint64_t ends_by,
     if (waiter && work.start_ns == ns &&
         (each > *waiter || *work.finish_ns > ns))
       continue;
-    if (work.parent && Holds(*work.parent, each) &&
-        replay_.works[*work.parent].life == life_)
-      continue;
+    if (IsNested(work)) continue;
     const bool is_running = *work.finish_ns > ns;
     const std::pair distance = {
         is_running ? *work.finish_ns - ns : ns - *work.finish_ns, is_running};
@@ -137,9 +134,7 @@ std::optional<Cause> Dependencies::AfterTasks(
 std::optional<Cause> Dependencies::OfWork(size_t number, uint64_t until) const {
   const Work& work = replay_.works[number];
   std::optional<Cause> cause = LastInput(work.inputs, until);
-  if (!cause && work.parent && Holds(*work.parent, number) &&
-      replay_.works[*work.parent].life == life_)
-    return Cause{work.start_ns, work.parent};
+  if (!cause && IsNested(work)) return Cause{work.start_ns, work.parent};
   if (!cause && work.is_task()) {
     for (const size_t each : BegunBy(replay_, works_, work.start_ns)) {
       const Work& submitter = replay_.works[each];

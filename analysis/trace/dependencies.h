@@ -35,6 +35,9 @@ class Dependencies {
   // In the order of their starts.
   const std::vector<size_t>& works() const { return works_; }
 
+  // Whether it lies inside other work on this frame.
+  bool IsNested(const Work& work) const;
+
   // What `work` needed last, to get as far as `until`. It may be work on
   // another frame that emitted this one's packet. Nothing if it came first.
   std::optional<Cause> OfWork(size_t work, uint64_t until) const;
@@ -51,7 +54,6 @@ class Dependencies {
                                std::optional<size_t> waiter) const;
   std::optional<Cause> AfterTasks(std::optional<Cause> cause, uint64_t ns,
                                   std::optional<size_t> waiter) const;
-  bool Holds(size_t outer, size_t inner) const;
 
   const Replay& replay_;
   size_t life_;

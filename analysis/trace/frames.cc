@@ -45,14 +45,12 @@ void TracePath(const Replay& replay, const Dependencies& dependencies,
 }
 
 // Nested work counts once.
-uint64_t TimeWorked(const Replay& replay, const std::vector<size_t>& works) {
+uint64_t TimeWorked(const Replay& replay, const Dependencies& dependencies) {
   uint64_t ns = 0;
-  for (const size_t each : works) {
+  for (const size_t each : dependencies.works()) {
     const Work& work = replay.works[each];
-    const bool is_nested =
-        work.parent && replay.works[*work.parent].life == work.life &&
-        replay.works[*work.parent].finish_ns >= work.finish_ns;
-    if (!is_nested) ns += Since(work.start_ns, work.finish_ns.value_or(0));
+    if (!dependencies.IsNested(work))
+      ns += Since(work.start_ns, work.finish_ns.value_or(0));
   }
   return ns;
 }
@@ -87,10 +85,10 @@ std::optional<Frame> FrameOf(const Replay& replay,
   }
   if (!frame || !last) return frame;
   frame->last_ns = std::max(replay.events[*last].ns(), frame->first_ns);
-  frame->wasted_ns = frame->drop.empty()
-                         ? 0
-                         : std::max(frame->wasted_ns,
-                                    TimeWorked(replay, dependencies.works()));
+  frame->wasted_ns =
+      frame->drop.empty()
+          ? 0
+          : std::max(frame->wasted_ns, TimeWorked(replay, dependencies));
   TracePath(replay, dependencies,
             replay.work_of[*last] ? Cause{frame->last_ns, replay.work_of[*last]}
                                   : dependencies.OfEvent(*last),
